@@ -29,6 +29,13 @@ public interface Queues {
     Future<Boolean> define(QueueSpec spec);
 
     /**
+     * Creates a session's resident queue, which has no subscriptions yet, together with the group of {@linkplain StateStore state}
+     * that has its name, in one commit. It returns false, and stores nothing, if either exists or the queue cannot be made in
+     * this way; {@link #define} then tells why.
+     */
+    Future<Boolean> beginSession(QueueSpec spec, List<StateChange> state);
+
+    /**
      * Makes a temporary queue that only its shard knows, and returns its name, which begins with that of the spec. It takes
      * what is sent to that name, and can have no subscription or binding. Its scope must be {@code GENERATED} or {@code REPLY}.
      *

@@ -21,6 +21,7 @@ abstract class Feed implements Receiver {
     final CreditWindow window;
     private final int prefetch;
     private boolean refillDue;
+    boolean wasEnded;
 
     Feed(Peer peer, Outbox outbox, int prefetch) {
         this.peer = peer;
@@ -61,6 +62,7 @@ abstract class Feed implements Receiver {
     /** An MQTT server cannot end a single subscription, so it disconnects the client. */
     @Override
     public final void ended(Refusal why) {
+        wasEnded = true;
         peer.disconnect(ReasonCode.ADMINISTRATIVE_ACTION, why.detail());
     }
 

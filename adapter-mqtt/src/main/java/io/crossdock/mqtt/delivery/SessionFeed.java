@@ -44,6 +44,7 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
     private final Set<Future<?>> writes = new HashSet<>();
     private final SessionWrites steps;
     private List<Long> released;
+    private boolean opened;
     private @Nullable Handovers handovers;
 
     SessionFeed(Peer peer, Outbox outbox, StoredSession stored) {
@@ -61,7 +62,12 @@ final class SessionFeed extends Feed implements TopicSubscriptions {
     Future<Void> open(QueueSpec queue) {
         queue.subscriptions().forEach(index::put);
         outbox.persist(this);
-        return window.open(ConsumerSource.queue(name, ConsumerOptions.DEFAULT.withCreate(false)));
+        return window.open(ConsumerSource.queue(name, ConsumerOptions.DEFAULT.withCreate(false)))
+                .onSuccess(attached -> opened = true);
+    }
+
+    boolean isIntact() {
+        return opened && !wasEnded;
     }
 
     @Override

@@ -188,6 +188,11 @@ public final class Subscriptions {
                 .compose(ignored -> forgotten.map(true));
     }
 
+    /** Whether it has read a session's queue, and nothing has ended that but its own close. */
+    public boolean hadQueue() {
+        return topics instanceof SessionFeed queue && queue.isIntact();
+    }
+
     public List<Long> unreceivedSequences() {
         return topics instanceof SessionFeed queue ? queue.unreceivedSequences() : List.of();
     }

@@ -70,8 +70,10 @@ final class MqttSession {
         opening = opened.future();
         Futures.attempt(() -> checkWill(handshake.will()))
                 .compose(ignored -> lock(displaced))
-                .compose(ignored -> loadOwnSession())
-                .compose(found -> begin(found, handshake))
+                .compose(ignored -> createIfNew(handshake.will()))
+                .compose(created -> created
+                        ? Future.succeededFuture(false)
+                        : loadOwnSession().compose(found -> begin(found, handshake)))
                 .onComplete(opened::handle);
         return opened.future();
     }
@@ -95,6 +97,30 @@ final class MqttSession {
                             return loadOwnSession();
                         })
                         .compose(ignored -> peer.session().lock(name, true, displaced)));
+    }
+
+    /** A client id that is new takes one commit. Returns whether it was. */
+    private Future<Boolean> createIfNew(@Nullable Will given) {
+        if (expirySeconds == 0) {
+            return Future.succeededFuture(false);
+        }
+        StoredSession connected = connected(true, given);
+        QueueSpec queue = newQueue();
+        return store.begin(peer.session(), connected, queue).compose(created -> {
+            if (!created) {
+                return Future.succeededFuture(false);
+            }
+            stored = connected;
+            return attachQueue(connected, queue).map(true);
+        });
+    }
+
+    private QueueSpec newQueue() {
+        return peer.options().subscriptionQueue(peer.sessionName()).withScope(QueueSpec.Scope.SESSION);
+    }
+
+    private StoredSession connected(boolean persistent, @Nullable Will given) {
+        return StoredSession.connected(peer.clientId(), peer.session().principal(), persistent, expirySeconds, given);
     }
 
     /** A stored session, with its queue if it can be resumed. An operator may have deleted that, which ends the session. */
@@ -126,9 +152,10 @@ final class MqttSession {
         StoredSession earlier = found.get().session().abandoned(nowMillis());
         QueueSpec queue = found.get().queue();
         if (queue != null && earlier.expiresAtMillis() > nowMillis() && !handshake.cleanStart()) {
+            // Nothing is delivered before both have ended, so they can share a commit.
             return store.publishWillIfDue(earlier)
-                    .compose(ignored -> record(true, handshake.will()))
-                    .compose(ignored -> attachQueue(earlier, queue))
+                    .compose(ignored -> Future.join(
+                            record(true, handshake.will()), Futures.attempt(() -> attachQueue(earlier, queue))))
                     .map(true);
         }
         return store.discard(earlier)
@@ -141,15 +168,14 @@ final class MqttSession {
         if (expirySeconds == 0) {
             return given == null ? Futures.done() : record(false, given);
         }
-        QueueSpec queue = peer.options().subscriptionQueue(peer.sessionName()).withScope(QueueSpec.Scope.SESSION);
+        QueueSpec queue = newQueue();
         return record(true, given)
                 .compose(ignored -> peer.session().queues().define(queue))
                 .compose(ignored -> attachQueue(requireNonNull(stored), queue));
     }
 
     private Future<Void> record(boolean persistent, @Nullable Will given) {
-        StoredSession connected =
-                StoredSession.connected(peer.clientId(), peer.session().principal(), persistent, expirySeconds, given);
+        StoredSession connected = connected(persistent, given);
         stored = connected;
         store.cancelTimer(peer.clientId());
         return store.save(connected);
@@ -245,7 +271,8 @@ final class MqttSession {
             return Futures.done();
         }
         return store.disconnected(
-                stored.disconnected(disconnectedAtMillis, expirySeconds, will, subscriptions.unreceivedSequences()));
+                stored.disconnected(disconnectedAtMillis, expirySeconds, will, subscriptions.unreceivedSequences()),
+                subscriptions.hadQueue());
     }
 
     private long nowMillis() {

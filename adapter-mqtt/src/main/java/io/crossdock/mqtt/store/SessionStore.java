@@ -165,6 +165,11 @@ public final class SessionStore {
         return system.get().state().write(session.changes());
     }
 
+    /** Stores a new session with its queue, as that client. Returns false, and stores nothing, if there may be one already. */
+    public Future<Boolean> begin(Session client, StoredSession session, QueueSpec queue) {
+        return client.queues().beginSession(queue, session.changes());
+    }
+
     /** Empty also once an operator has deleted the queue, which ends the session. */
     public Future<Optional<QueueSpec>> queueOf(StoredSession session) {
         return session.persistent()
@@ -175,8 +180,13 @@ public final class SessionStore {
     /**
      * Stores that the client has gone. A will that is due at once is stored as due first, so that a crash cannot delay
      * it.
+     *
+     * @param hadQueue whether the connection was reading the session's queue until its end
      */
-    public Future<Void> disconnected(StoredSession session) {
+    public Future<Void> disconnected(StoredSession session, boolean hadQueue) {
+        if (hadQueue && session.will() == null && session.expirySeconds() > 0) {
+            return save(session).onComplete(ignored -> setTimer(session));
+        }
         boolean nothingRemains = !session.persistent() && session.will() == null;
         Future<Void> stored =
                 nothingRemains ? clear(session) : save(session).compose(ignored -> runDue(session.clientId(), 0));

@@ -118,5 +118,14 @@ final class ResidentTypes {
                 Client::id,
                 Client::remoteAddress);
         types.addEnum(535, ResidentCommand.Result.class, ResidentCommand.Result::valueOf);
+        types.add(
+                536,
+                ResidentCommand.Begin.class,
+                in -> new ResidentCommand.Begin(in.get(), in.get(), in.get(), in.get(), in.get()),
+                ResidentCommand.Begin::namespace,
+                ResidentCommand.Begin::slot,
+                ResidentCommand.Begin::owner,
+                ResidentCommand.Begin::spec,
+                ResidentCommand.Begin::state);
     }
 }

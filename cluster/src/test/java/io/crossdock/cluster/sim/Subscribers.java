@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.crossdock.api.LiveSubscriber;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Queues;
+import io.crossdock.api.StateChange;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
 import java.util.ArrayList;
@@ -28,6 +29,7 @@ final class Subscribers {
     private final Set<SimulatedClient> closed = new HashSet<>();
     private int lastQueue;
     private int lastNumber;
+    private boolean metItself;
 
     /** Two in three are resident, as a session's is, and one of those subscribes in a second step. */
     void subscribeQueue(SimulatedClient client) {
@@ -40,7 +42,11 @@ final class Subscribers {
         client.ask(() -> {
                     Queues queues = client.session.queues();
                     return kind == 1
-                            ? queues.define(spec).compose(defined -> queues.subscribe(spec.name(), NEWS.get(0), false))
+                            ? queues.beginSession(spec, List.of(StateChange.put(spec.name(), "session", new byte[1])))
+                                    .compose(begun -> {
+                                        metItself |= !begun;
+                                        return queues.subscribe(spec.name(), NEWS.get(0), false);
+                                    })
                             : queues.define(spec.withSubscriptions(NEWS));
                 })
                 .onSuccess(defined -> acknowledged.add(subscriber));
@@ -80,6 +86,7 @@ final class Subscribers {
 
     /** Call it once the faults have ended. A live subscriber whose node has gone was told so by losing its connection. */
     void check(Inspector inspector) {
+        assertThat(metItself).as("a new session was taken for an earlier one").isFalse();
         for (Subscriber subscriber : acknowledged) {
             if (subscriber.live == null || (subscriber.live.isConnected() && !closed.contains(subscriber.live))) {
                 List<Integer> got =

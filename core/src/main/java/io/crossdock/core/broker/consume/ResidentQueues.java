@@ -6,6 +6,7 @@ import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Settings;
+import io.crossdock.api.StateChange;
 import io.crossdock.api.admin.ResidentFigures;
 import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.Principal;
@@ -59,6 +60,17 @@ public record ResidentQueues(Catalog catalog, Shards shards, Loop loop) {
     Future<Boolean> create(Owner owner, QueueSpec spec) {
         var create = new ResidentCommand.Create(catalog.id(), shards.placement().slotOf(spec.name()), owner, spec);
         return change(shards.placement().of(spec.name()), create).map(result -> result == Result.ADDED);
+    }
+
+    /** See {@link ResidentCommand.Begin}. The result is empty if an earlier leader made the queue. */
+    Future<Optional<QueueDefinition>> begin(Owner owner, QueueSpec spec, List<StateChange> state) {
+        int shard = shards.placement().of(spec.name());
+        return shards.get(shard)
+                .ask(
+                        loop,
+                        new ResidentCommand.Begin(
+                                catalog.id(), shards.placement().slotOf(spec.name()), owner, spec, state))
+                .map(id -> id == 0 ? Optional.empty() : Optional.of(catalog.resolve(id, shard, owner, spec)));
     }
 
     /** A name for a new temporary queue, on a shard that is not away if it soon finds one. */

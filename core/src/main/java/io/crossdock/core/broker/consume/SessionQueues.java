@@ -16,6 +16,7 @@ import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Settlement;
+import io.crossdock.api.StateChange;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
 import io.crossdock.api.TypedNames;
@@ -27,6 +28,7 @@ import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.Destinations;
 import io.crossdock.core.broker.session.NewNames;
 import io.crossdock.core.broker.session.Peers;
+import io.crossdock.core.broker.session.SessionState;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.catalog.Owner;
@@ -126,6 +128,42 @@ public record SessionQueues(
     }
 
     @Override
+    public Future<Boolean> beginSession(QueueSpec spec, List<StateChange> state) {
+        if (spec.scope() != QueueSpec.Scope.SESSION
+                || spec.kind() != QueueSpec.Kind.SUBSCRIPTION
+                || !spec.name().startsWith(QueueSpec.RESERVED_PREFIX)
+                || !spec.subscriptions().isEmpty()
+                || !state.stream().allMatch(change -> change.group().equals(spec.name()))) {
+            throw new IllegalArgumentException("it is not a new session's queue with its own state");
+        }
+        if (catalog().queue(spec.name()) != null || definitions.isLimited(session.owner())) {
+            return Future.succeededFuture(false);
+        }
+        List<StateChange> stored = state.stream()
+                .map(change -> SessionState.stored(SessionState.scoped(session.client(), change), shards.placement()))
+                .toList();
+        return Calls.attempt(() -> {
+                    checkUnbound(spec);
+                    return residents().begin(session.owner(), spec, stored);
+                })
+                .map(made -> {
+                    session.ownQueue = made.orElse(null);
+                    return true;
+                })
+                .recover(failure -> Refusal.from(failure).reason() == Reason.UNAVAILABLE
+                        ? Future.failedFuture(failure)
+                        : Future.succeededFuture(false));
+    }
+
+    /** The checks of a new resident queue that has no subscriptions. */
+    private void checkUnbound(QueueSpec spec) {
+        session.limits().address(new Address.Queue(spec.name()));
+        Settings.parse(spec.settings().values(), QueueSettings.all());
+        session.access().checkDeadLetters(spec, spec.settings());
+        new NewNames(catalog()).checkDeadLetterQueue(spec.settings());
+    }
+
+    @Override
     public Future<String> generate(QueueSpec wanted, UUID random) {
         return Calls.attempt(() -> {
             if (!Access.isGenerated(wanted)
@@ -135,10 +173,7 @@ public record SessionQueues(
             }
             session.requireOpen();
             QueueSpec spec = wanted.withName(residents().generateName(wanted.name(), random, peers.incarnation()));
-            session.limits().address(new Address.Queue(spec.name()));
-            Settings.parse(spec.settings().values(), QueueSettings.all());
-            session.access().checkDeadLetters(spec, spec.settings());
-            new NewNames(catalog()).checkDeadLetterQueue(spec.settings());
+            checkUnbound(spec);
             long id = destinations.generated().idOf(spec.name());
             return session.temporaryQueues()
                     .keep(spec.name(), createResident(spec), () -> residents().delete(shardOf(spec.name()), id));
@@ -185,6 +220,7 @@ public record SessionQueues(
             return isAbandoned(queue).compose(abandoned -> {
                 access.authorize(queue, abandoned ? Action.RECEIVE : Action.MANAGE);
                 jobs.checkDeletable(queue.spec());
+                session.ownQueue = null;
                 Future<Boolean> deleted = queue.isResident()
                         ? residents().delete(queue.shard(), queue.id()).map(true)
                         : definitions.deleteQueue(session.loop(), queue);
@@ -293,7 +329,7 @@ public record SessionQueues(
 
     @Override
     public Future<Boolean> subscribe(String name, Subscription subscription, boolean withRetained) {
-        return on(name, Action.MANAGE, queue -> {
+        return onOwn(name, Action.MANAGE, queue -> {
             if (ResidentIds.isGenerated(queue.id())) {
                 throw Refusal.invalid("the queue " + Text.quote(name) + " takes only what is sent to its name");
             }
@@ -315,8 +351,11 @@ public record SessionQueues(
             Function<List<Message>, Future<Boolean>> enqueue =
                     page -> ask(queue, new QueueCommand.Replay(queue.id(), replayId, page))
                             .map(true);
-            return ask(queue, new QueueCommand.BeginReplay(queue.id(), replayId))
-                    .compose(begun -> store(queue, subscription))
+            Future<?> begun = ask(queue, new QueueCommand.BeginReplay(queue.id(), replayId));
+            // A resident queue's subscription goes to the same shard, and so comes second without waiting.
+            return (queue.isResident()
+                            ? store(queue, subscription).compose(begun::map)
+                            : begun.compose(done -> store(queue, subscription)))
                     .compose(isNew -> retained.run(
                                     session.loop(), subscription, List.of(session.owner(), queue.owner()), enqueue)
                             .map(isNew))
@@ -350,7 +389,7 @@ public record SessionQueues(
 
     @Override
     public Future<Boolean> unsubscribe(String name, String subscriptionId) {
-        return on(name, Action.MANAGE, queue -> {
+        return onOwn(name, Action.MANAGE, queue -> {
             Future<Boolean> changed = queue.isResident()
                     ? ask(queue, new ResidentCommand.Unsubscribe(queue.id(), subscriptionId))
                     : definitions.unsubscribe(session.loop(), queue, subscriptionId);
@@ -368,7 +407,7 @@ public record SessionQueues(
             boolean create = options.create() && !Destinations.isReserved(name);
             return destinations
                     .prepareToRead(session, new Address.Queue(name), create)
-                    .compose(ready -> on(name, Action.RECEIVE, queue -> {
+                    .compose(ready -> onOwn(name, Action.RECEIVE, queue -> {
                         if (options.mode() != ConsumerOptions.Mode.BROWSE
                                 && queue.spec().kind() == QueueSpec.Kind.SUBSCRIPTION
                                 && access.needsNewOwner(queue, queue.spec().subscriptions())) {
@@ -546,6 +585,19 @@ public record SessionQueues(
         });
     }
 
+    /** As {@link #on}, but the queue of the client's own session is not looked up each time. */
+    private <T> Future<T> onOwn(String name, Action action, Function<QueueDefinition, Future<T>> request) {
+        QueueDefinition own = session.ownQueue;
+        if (own == null || !own.name().equals(name)) {
+            return on(name, action, request);
+        }
+        return Calls.attempt(() -> {
+                    access.authorize(own, action);
+                    return request.apply(own);
+                })
+                .onFailure(maybeGone -> session.ownQueue = null);
+    }
+
     private <T> Future<T> with(String name, boolean withSubscriptions, Function<QueueDefinition, Future<T>> request) {
         return Calls.attempt(() -> residents().require(name, withSubscriptions))
                 .compose(queue -> Calls.attempt(() -> request.apply(queue)));
@@ -556,6 +608,7 @@ public record SessionQueues(
     }
 
     private Future<Boolean> adopt(QueueDefinition queue) {
+        session.ownQueue = null;
         return queue.isResident()
                 ? residents().redefine(queue, session.owner(), null, Settings.NONE)
                 : definitions.handOver(session.loop(), queue, session.owner());

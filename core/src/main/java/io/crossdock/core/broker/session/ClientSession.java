@@ -23,6 +23,7 @@ import io.crossdock.core.broker.security.Rights;
 import io.crossdock.core.broker.security.quota.ListenerQuota;
 import io.crossdock.core.engine.catalog.Catalog;
 import io.crossdock.core.engine.catalog.Owner;
+import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.memory.ClientMemory;
@@ -84,6 +85,10 @@ public abstract class ClientSession implements Session {
     private Runnable onDrain = () -> {};
     private List<LoopLock> locks = List.of();
     private @Nullable TemporaryQueues temporaryQueues;
+
+    /** The queue of a persistent session that this one has begun, as it was made. */
+    public @Nullable QueueDefinition ownQueue;
+
     private @Nullable Future<Void> closed;
     private @Nullable Connection connection;
     private @Nullable ClientMemory account;

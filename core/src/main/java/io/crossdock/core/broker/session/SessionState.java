@@ -28,8 +28,13 @@ public record SessionState(Shards shards, Loop loop, Client client) implements S
     public static void add(Work work, StateChange scoped, Placement placement) {
         work.add(
                 placement.ofGroup(scoped.group().substring(scoped.group().indexOf(SEPARATOR) + 1)),
-                new Op.Change(new StateChange(
-                        StoredState.prefix(placement.namespace()) + scoped.group(), scoped.key(), scoped.value())));
+                new Op.Change(stored(scoped, placement)));
+    }
+
+    /** A scoped change as its shard stores it. */
+    public static StateChange stored(StateChange scoped, Placement placement) {
+        return new StateChange(
+                StoredState.prefix(placement.namespace()) + scoped.group(), scoped.key(), scoped.value());
     }
 
     @Override

@@ -346,7 +346,8 @@ public final class Definitions {
         }
     }
 
-    private boolean isLimited(Owner owner) {
+    /** Whether a limit on queues and logs applies to the owner. */
+    public boolean isLimited(Owner owner) {
         return catalog.settings().get(NamespaceSettings.MAX_DESTINATIONS) > 0
                 || quotas.checkDestinations(owner, any -> 0);
     }

@@ -82,6 +82,8 @@ public final class Locations {
             return ofGroup(read.group(), addressed);
         } else if (command instanceof ResidentCommand.Find find) {
             return layouts.get().shardOf(find.namespace(), find.name());
+        } else if (command instanceof ResidentCommand.Begin begin) {
+            return layouts.get().slots()[begin.slot()];
         }
         return command instanceof ResidentCommand.Create create ? layouts.get().slots()[create.slot()] : addressed;
     }

@@ -55,7 +55,7 @@ final class Dispatcher {
     }
 
     void dispatch() {
-        if (queue.leases.isHandingOver()) {
+        if (queue.leases.isHandingOver() || !queue.use.allowsDeliveries()) {
             return;
         }
         round++;

@@ -3,6 +3,7 @@ package io.crossdock.core.engine.queue;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.Futures;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Refusal;
@@ -240,7 +241,9 @@ public final class QueueLeader {
         Cursor cursor = backlog.openCursor(selector == null ? null : options.selector(), selector, false);
         consumers.add(new AttachedConsumer(consumerId, options, outlet, cursor));
         reconsiderParked(cursor);
-        return use.begin();
+        Future<Void> marked = use.begin();
+        // With nothing to deliver, the consumer need not wait for the mark, and the dispatcher does.
+        return state.messages() == 0 ? Futures.done() : marked;
     }
 
     public void resume(Standing standing, Outlet outlet) {

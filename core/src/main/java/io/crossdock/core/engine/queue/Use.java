@@ -51,8 +51,13 @@ final class Use {
             marked = queue.policy().durable()
                     ? queue.host.accumulator().synced()
                     : queue.host.accumulator().applied();
+            marked.onSuccess(stored -> queue.changed());
         }
         return marked;
+    }
+
+    boolean allowsDeliveries() {
+        return marked.isComplete();
     }
 
     void touch() {

@@ -45,7 +45,11 @@ public sealed interface Command<T>
 
     /** A command that must not be carried out twice. It either fails at once, or takes effect in one batch. */
     sealed interface Once<T> extends Command<T>
-            permits StoreCommand.Publish, StoreCommand.Commit, StoreCommand.Prepare, LogCommand.Append {
+            permits StoreCommand.Publish,
+                    StoreCommand.Commit,
+                    StoreCommand.Prepare,
+                    LogCommand.Append,
+                    ResidentCommand.Begin {
         /** The answer if an earlier leader carried it out. */
         T repeated();
 

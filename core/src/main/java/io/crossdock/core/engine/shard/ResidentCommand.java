@@ -3,6 +3,7 @@ package io.crossdock.core.engine.shard;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Settings;
+import io.crossdock.api.StateChange;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.admin.ResidentFigures;
 import io.crossdock.core.engine.catalog.Owner;
@@ -17,7 +18,7 @@ import java.util.Optional;
 import java.util.function.LongFunction;
 import org.jspecify.annotations.Nullable;
 
-/** The commands that define, find and list resident queues. Each may be carried out twice. */
+/** The commands that define, find and list resident queues. All but {@link Begin} may be carried out twice. */
 public sealed interface ResidentCommand<T> extends Command<T> {
     Future<T> run(ShardLeader shard);
 
@@ -54,6 +55,23 @@ public sealed interface ResidentCommand<T> extends Command<T> {
         @Override
         public Future<Result> run(ShardLeader shard) {
             return shard.residents.create(namespace, slot, owner, spec);
+        }
+    }
+
+    /**
+     * Makes a queue and its group of state together, or is refused if either exists. It answers the queue's id, or zero if an earlier
+     * leader made it.
+     */
+    record Begin(long namespace, int slot, Owner owner, QueueSpec spec, List<StateChange> state)
+            implements ResidentCommand<Long>, Command.Once<Long> {
+        @Override
+        public Future<Long> run(ShardLeader shard) {
+            return shard.residents.begin(namespace, slot, owner, spec, state);
+        }
+
+        @Override
+        public Long repeated() {
+            return 0L;
         }
     }
 

@@ -7,6 +7,7 @@ import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.StateChange;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Topic;
 import io.crossdock.core.engine.catalog.Owner;
@@ -128,10 +129,29 @@ final class ResidentDefinitions {
             if (spec.kind() == QueueSpec.Kind.TEMPORARY) {
                 return generate(namespace, slot, owner, spec);
             }
-            checkMemory(namespace, "session or durable subscription", Residents.heapBytes(spec));
-            highestId = ResidentIds.after(Math.max(highestId, residents.highestId()), host.index, slot);
-            return define(new ResidentQueue(namespace, highestId, owner, spec), Result.ADDED);
+            return define(admit(namespace, slot, owner, spec), Result.ADDED);
         });
+    }
+
+    private ResidentQueue admit(long namespace, int slot, Owner owner, QueueSpec spec) {
+        checkMemory(namespace, "session or durable subscription", Residents.heapBytes(spec));
+        highestId = ResidentIds.after(Math.max(highestId, residents.highestId()), host.index, slot);
+        return new ResidentQueue(namespace, highestId, owner, spec);
+    }
+
+    /** It never waits its turn, since it must fail at once or be in this batch. */
+    Future<Long> begin(long namespace, int slot, Owner owner, QueueSpec spec, List<StateChange> state) {
+        if (host.namespace(namespace) == null
+                || !host.layout().owns(host.index, slot)
+                || changing.contains(List.of(namespace, spec.name()))
+                || residents.find(namespace, spec.name()) != null
+                || state.stream().anyMatch(change -> shard.state.stored.has(change.group()))) {
+            return Future.failedFuture(Refusal.conflict("the session may exist"));
+        }
+        ResidentQueue queue = admit(namespace, slot, owner, spec);
+        state.forEach(shard.stored::change);
+        return store(namespace, spec.name(), queue.id(), new ResidentChange.Defined(queue))
+                .map(queue.id());
     }
 
     private Future<Result> generate(long namespace, int slot, Owner owner, QueueSpec spec) {

@@ -8,6 +8,7 @@ import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Settlement;
+import io.crossdock.api.StateChange;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.TopicFilter;
 import io.crossdock.api.Transaction;
@@ -19,6 +20,7 @@ import io.crossdock.core.sim.Worker;
 import io.vertx.core.Future;
 import java.time.Duration;
 import java.util.List;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
@@ -199,5 +201,27 @@ class ResidentQueuesTest {
 
         assertThat(node.await(node.session.queues().search("", "2", 3))).containsExactly("$d/12", "$d/2", "$d/20");
         assertThat(node.await(node.session.queues().search("$d/28", "2", 3))).containsExactly("$d/29", "orders-2");
+    }
+
+    @Test
+    void aSessionBeginsWithItsStateOrNotAtAll() {
+        Function<String, Boolean> begin = name -> node.await(node.session
+                .queues()
+                .beginSession(
+                        QueueSpec.named(name)
+                                .withKind(QueueSpec.Kind.SUBSCRIPTION)
+                                .withScope(QueueSpec.Scope.SESSION),
+                        List.of(StateChange.put(name, "new", new byte[1]))));
+        node.await(node.session.state().write(List.of(StateChange.put("$old", "will", new byte[1]))));
+
+        assertThat(begin.apply("$new")).isTrue();
+        assertThat(begin.apply("$new")).isFalse();
+        assertThat(begin.apply("$old")).isFalse();
+
+        node.losePower();
+        assertThat(node.await(node.session.queues().lookUp("$new"))).isPresent();
+        assertThat(node.await(node.session.state().read("$new"))).containsOnlyKeys("new");
+        assertThat(node.await(node.session.queues().lookUp("$old"))).isEmpty();
+        assertThat(node.await(node.session.state().read("$old"))).containsOnlyKeys("will");
     }
 }
