@@ -13,6 +13,7 @@
     <module>core</module>
     <module>cluster</module>
     <module>store-s3</module>
+    <module>otlp</module>
     <module>fixtures</module>
     <module>adapter-mqtt</module>
     <module>adapter-rest</module>

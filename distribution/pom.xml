@@ -27,6 +27,11 @@
     </dependency>
     <dependency>
       <groupId>io.crossdock</groupId>
+      <artifactId>crossdock-otlp</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
+      <groupId>io.crossdock</groupId>
       <artifactId>crossdock-adapter-mqtt</artifactId>
       <version>${project.version}</version>
     </dependency>

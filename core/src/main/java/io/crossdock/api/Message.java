@@ -33,6 +33,7 @@ public final class Message {
     private final @Nullable String origin;
     private final @Nullable String replyToken;
     private final @Nullable BodyKind forcedKind;
+    private final @Nullable TraceContext trace;
     private final boolean request;
     private final boolean deduplicated;
     private final boolean endsKey;
@@ -67,6 +68,7 @@ public final class Message {
         origin = from.origin;
         replyToken = from.replyToken;
         forcedKind = from.forcedKind;
+        trace = from.trace;
         request = from.request;
         deduplicated = from.deduplicated;
         endsKey = from.endsKey;
@@ -109,6 +111,7 @@ public final class Message {
         return builder.via(via)
                 .replyToken(replyToken)
                 .forcedKind(forcedKind)
+                .trace(trace)
                 .request(request)
                 .deduplicated(deduplicated)
                 .endsKey(endsKey)
@@ -238,6 +241,16 @@ public final class Message {
         return forcedKind;
     }
 
+    /** Its place in its sender's trace. Null unless the sender sampled it while the broker was exporting spans. */
+    public @Nullable TraceContext trace() {
+        return trace;
+    }
+
+    /** The sender's properties, for which most formats need not decode the body. Throws as {@link #content} does. */
+    public List<Property> sentProperties() {
+        return given != null ? given.properties() : requireNonNull(format).sentProperties(requireNonNull(original));
+    }
+
     /** The partition that it is for if it is sent to a log by name, or -1. It is not stored. */
     public int partition() {
         return partition;
@@ -364,6 +377,7 @@ public final class Message {
         private @Nullable String origin;
         private @Nullable String replyToken;
         private @Nullable BodyKind forcedKind;
+        private @Nullable TraceContext trace;
         private boolean request;
         private boolean deduplicated;
         private boolean endsKey;
@@ -420,6 +434,12 @@ public final class Message {
         /** Only core sets it. */
         public Builder forcedKind(@Nullable BodyKind value) {
             forcedKind = value;
+            return this;
+        }
+
+        /** Only core sets it. */
+        public Builder trace(@Nullable TraceContext value) {
+            trace = value;
             return this;
         }
 

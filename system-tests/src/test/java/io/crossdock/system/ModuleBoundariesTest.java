@@ -105,7 +105,7 @@ class ModuleBoundariesTest {
     @Test
     void eachPackageOfTheBrokerUsesOnlyThoseBelowIt() {
         List<String> layers = List.of(
-                "config loop storage security.trust security.quota security security.ldap security.token net lock service schema bridge session reply publish consume transaction log admin diagnostics metrics server"
+                "config loop storage tracing security.trust security.quota security security.ldap security.token net lock service schema bridge session reply publish consume transaction log admin diagnostics metrics server"
                         .split(" ", -1));
         ToIntFunction<JavaClass> layer =
                 type -> layers.indexOf(type.getPackageName().replace("io.crossdock.core.broker.", ""));

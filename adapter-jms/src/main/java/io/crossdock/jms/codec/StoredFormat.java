@@ -53,19 +53,28 @@ public final class StoredFormat implements MessageFormat {
     }
 
     @Override
-    public Content decode(byte[] original) {
-        ActiveMQMessage message = (ActiveMQMessage) Wire.read(original);
+    public List<Property> sentProperties(byte[] original) {
+        return neutral((ActiveMQMessage) Wire.read(original));
+    }
+
+    private List<Property> neutral(ActiveMQMessage message) {
         List<Property> properties = new ArrayList<>();
         properties(message).forEach((name, value) -> properties.add(new Property(name, value)));
         if (message.getGroupSequence() != 0) {
             properties.add(new Property(GROUP_SEQUENCE, message.getGroupSequence()));
         }
+        return List.copyOf(properties);
+    }
+
+    @Override
+    public Content decode(byte[] original) {
+        ActiveMQMessage message = (ActiveMQMessage) Wire.read(original);
         Content body = body(message);
         return new Content(
                 body.kind(),
                 body.value(),
                 null,
-                List.copyOf(properties),
+                neutral(message),
                 message.getMessageId().toString(),
                 message.getCorrelationId(),
                 replyTo(message.getReplyTo()),

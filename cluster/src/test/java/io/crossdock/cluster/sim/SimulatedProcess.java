@@ -161,7 +161,8 @@ final class SimulatedProcess implements Control.Local {
     }
 
     private Future<Void> serve(long number, Lease lease) {
-        Node.Options options = new Node.Options(SHARDS, LIMITS, 1 << 20, true, new Permissions(List.of()), SETTINGS);
+        Node.Options options =
+                new Node.Options(SHARDS, LIMITS, 1 << 20, true, new Permissions(List.of()), SETTINGS, null);
         var environment = new Incarnation.Environment(
                 loops,
                 storage,

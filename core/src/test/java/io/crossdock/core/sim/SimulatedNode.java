@@ -123,7 +123,8 @@ public final class SimulatedNode {
                         settings.get(BrokerSettings.TRANSACTION_SIZE),
                         settings.get(BrokerSettings.AUTO_CREATE),
                         new Permissions(settings.get(BrokerSettings.DENY)),
-                        settings),
+                        settings,
+                        null),
                 Long.toHexString(random.nextLong()));
         watch(space);
         try {

@@ -19,6 +19,7 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
 import io.crossdock.api.Values;
 import io.crossdock.cli.shell.Failure;
+import io.crossdock.core.broker.config.TracingSettings;
 import io.crossdock.core.broker.security.Audit;
 import io.crossdock.core.broker.storage.OwnerOnly;
 import java.io.IOException;
@@ -116,12 +117,24 @@ public final class Logging {
                 List.of("org.apache.ratis", "com.hazelcast", "io.crossdock.cluster.discovery.HazelcastJoiner")) {
             context.getLogger(library).setLevel(level.isGreaterOrEqual(Level.INFO) ? Level.OFF : Level.INFO);
         }
+        // The broker reports a collector's outage once, whereas the exporter would write every attempt to standard
+        // error.
+        if (!settings.get(TracingSettings.ENDPOINT).isEmpty()) {
+            Exporter.LOG.setLevel(java.util.logging.Level.OFF);
+        }
         ch.qos.logback.classic.Logger audit = context.getLogger(Audit.LOGGER);
         audit.setAdditive(!settings.has(AUDIT_FILE));
         if (settings.has(AUDIT_FILE)) {
             audit.setLevel(Level.INFO);
             audit.addAppender(wrap.apply(auditFile(context, settings), context));
         }
+    }
+
+    /** The JDK forgets the level of a logger that nobody holds. */
+    private static final class Exporter {
+        static final java.util.logging.Logger LOG = java.util.logging.Logger.getLogger("io.opentelemetry");
+
+        private Exporter() {}
     }
 
     private static LayoutWrappingEncoder<ILoggingEvent> encoder(LoggerContext context, Settings settings) {

@@ -54,13 +54,26 @@ public final class Original implements MessageFormat {
         }
     }
 
-    private static Content content(byte[] original, BasicProperties sent) {
+    @Override
+    public List<Property> sentProperties(byte[] original) {
+        try {
+            return neutral(properties(original));
+        } catch (AmqpError malformed) {
+            throw Refusal.invalid(String.valueOf(malformed.getMessage()));
+        }
+    }
+
+    private static List<Property> neutral(BasicProperties sent) {
         List<Property> properties = new ArrayList<>();
         sent.headers().forEach((name, value) -> properties.add(new Property(name, value)));
         Map.of(CONTENT_ENCODING, Field.CONTENT_ENCODING, APP_ID, Field.APP_ID).entrySet().stream()
                 .filter(field -> sent.has(field.getValue()))
                 .sorted(Map.Entry.comparingByKey())
                 .forEach(field -> properties.add(new Property(field.getKey(), sent.text(field.getValue()))));
+        return List.copyOf(properties);
+    }
+
+    private static Content content(byte[] original, BasicProperties sent) {
         String contentType = sent.text(Field.CONTENT_TYPE);
         String replyTo = sent.text(Field.REPLY_TO);
         BodyKind kind = contentType == null
@@ -70,7 +83,7 @@ public final class Original implements MessageFormat {
                 kind,
                 Arrays.copyOfRange(original, sent.end(), original.length),
                 contentType,
-                List.copyOf(properties),
+                neutral(sent),
                 sent.id(Field.MESSAGE_ID),
                 sent.id(Field.CORRELATION_ID),
                 replyTo == null || replyTo.isEmpty() ? null : new Address.Queue(replyTo),

@@ -55,6 +55,12 @@ public final class AmqpFormat implements MessageFormat {
                 fields.text(Fields.SUBJECT));
     }
 
+    @Override
+    public List<Property> sentProperties(byte[] original) {
+        Sections sections = new Sections(original);
+        return properties(sections, sections.fields(Sections.PROPERTIES));
+    }
+
     private static BodyKind kind(@Nullable Object body, BodyKind declared) {
         if (body == null) {
             return declared;

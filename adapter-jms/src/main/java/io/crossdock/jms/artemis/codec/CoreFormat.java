@@ -45,8 +45,11 @@ public final class CoreFormat implements MessageFormat {
     }
 
     @Override
-    public Content decode(byte[] original) {
-        CoreMessage message = CoreMessage.parse(original, Integer.MAX_VALUE);
+    public List<Property> sentProperties(byte[] original) {
+        return neutral(CoreMessage.parse(original, Integer.MAX_VALUE));
+    }
+
+    private static List<Property> neutral(CoreMessage message) {
         List<Property> properties = new ArrayList<>();
         message.properties().forEach((name, value) -> {
             if (name.equals(CoreMessage.GROUP_SEQUENCE)) {
@@ -55,6 +58,12 @@ public final class CoreFormat implements MessageFormat {
                 properties.add(new Property(name, value));
             }
         });
+        return List.copyOf(properties);
+    }
+
+    @Override
+    public Content decode(byte[] original) {
+        CoreMessage message = CoreMessage.parse(original, Integer.MAX_VALUE);
         Content body = body(message);
         String replyTo = message.text(CoreMessage.REPLY_TO);
         Object correlation = message.properties().get(CoreMessage.CORRELATION_ID);
@@ -62,7 +71,7 @@ public final class CoreFormat implements MessageFormat {
                 body.kind(),
                 body.value(),
                 message.text("_AMQ_CONTENT_TYPE"),
-                List.copyOf(properties),
+                neutral(message),
                 message.userId() == null ? null : CoreMessage.messageId(message.userId()),
                 correlation instanceof byte[] ? correlation : message.text(CoreMessage.CORRELATION_ID),
                 replyTo == null || replyTo.isEmpty() ? null : CoreNames.parseQualified(replyTo),

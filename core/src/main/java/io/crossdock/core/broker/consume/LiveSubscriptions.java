@@ -151,6 +151,9 @@ public final class LiveSubscriptions implements LiveSubscriber, OwnersGuard.Subs
         if (session.isWatched()) {
             session.noteDelivered(null, message, "by " + matched.get(0).filter());
         }
+        if (message.trace() != null && session.spans().isOn()) {
+            session.spans().deliveredLive(session::party, message);
+        }
         Replaying replay = replaying;
         if (replay == null) {
             if (!closed) {

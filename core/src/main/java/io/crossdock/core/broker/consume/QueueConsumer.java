@@ -88,6 +88,16 @@ final class QueueConsumer implements Consumer, Outlet, ClientSession.Resource {
                             message,
                             handover.failures() == 0 ? "" : "attempt " + (handover.failures() + 1));
                 }
+                if (session.spans().isOn()) {
+                    session.spans()
+                            .delivered(
+                                    session::party,
+                                    queueName,
+                                    queueId,
+                                    handover.token(),
+                                    handover.failures() + 1,
+                                    message);
+                }
                 receiver.deliver(new LeasedDelivery(this, handover), message);
                 window.delivered(handover.sizeBytes());
             }

@@ -116,6 +116,7 @@ public final class HomePump extends LogPump {
                 List<Message> messages = records.stream()
                         .map(record ->
                                 record.message().toBuilder().address(topic).build())
+                        .map(message -> watch.spans().isOn() ? watch.spans().republishing(message) : message)
                         .toList();
                 return schemas.prejudge(loop, schemas.any() ? messages : List.of(), this::route)
                         .compose(judged -> {
@@ -170,12 +171,15 @@ public final class HomePump extends LogPump {
             if (room.lacks(message, whole)) {
                 throw room.refusal(List.of(message), same -> whole);
             }
-            Route route = schemas.screen(message, whole, false, work, loop.nowMillis());
+            Route route = schemas.screen(message, whole, false, work, loop.nowMillis(), watch.spans());
             work.store(message, route, 0, null, cursors.log().name());
             stored |= whole.isStored() || !route.equals(whole) || schemas.stops(message);
             live.add(() -> route.deliverRecord(message, address, loop));
             if (watch.isOn()) {
                 watch.republished(loop, cursors.log().name(), message, route);
+            }
+            if (watch.spans().isOn()) {
+                watch.spans().routed(message, route);
             }
             routing.crossings().noteArrivals(loop, route);
         }

@@ -58,6 +58,11 @@ public final class LogFollower extends PullingConsumer {
                 next = record.offset();
                 break;
             }
+            if (session.spans().isOn()) {
+                session.spans()
+                        .deliveredRecord(
+                                session::party, cursors.log().name(), partition, record.offset(), record.message());
+            }
             if (session.isWatched()) {
                 Spot spot = Spot.inLog(cursors.log().name(), partition, record.offset());
                 session.noteDelivered(spot.place(), record.message(), spot.describe());

@@ -168,12 +168,22 @@ public record SessionLogs(
                 IntFunction<Future<LogPage>> read =
                         memoryBytes -> reads.read(loop, log, query, offset, maxRecords, memoryBytes);
                 return LogReads.whenLoaded(
-                        loop,
-                        offset,
-                        () -> !session.isClosed(),
-                        () -> session.reads().read(LogCursors.PAGE_MEMORY_BYTES, LogCursors::heapBytes, read));
+                                loop,
+                                offset,
+                                () -> !session.isClosed(),
+                                () -> session.reads().read(LogCursors.PAGE_MEMORY_BYTES, LogCursors::heapBytes, read))
+                        .onSuccess(page -> noteRead(query.log(), page));
             });
         });
+    }
+
+    private void noteRead(String log, LogPage page) {
+        if (session.spans().isOn()) {
+            page.records()
+                    .forEach(record -> session.spans()
+                            .deliveredRecord(
+                                    session::party, log, record.partition(), record.offset(), record.message()));
+        }
     }
 
     @Override

@@ -186,6 +186,9 @@ public final class SessionPartitions implements Partitions {
         return on(Action.SEND, log, partition, (shard, id) -> {
             Command<Appended> command = storing.apply(id);
             BatchCheck rules = checkFor(log);
+            // A mirror's copy is no new publish.
+            boolean inSpans = watch.spans().isOn() && command instanceof LogCommand.Append;
+            long startMicros = inSpans ? watch.spans().nowMicros() : 0;
             Promise<Appended> done = Promise.promise();
             publisher.submit(new Step(publisher, outcome -> failIfRefused(done, outcome), batch.length) {
                 @Override
@@ -212,11 +215,21 @@ public final class SessionPartitions implements Partitions {
                                 }
                                 done.handle(result);
                                 finish(Outcome.Accepted.ROUTED);
+                                if (inSpans
+                                        && result.succeeded()
+                                        && result.result().verdict() == Verdict.STORED) {
+                                    spansOf(log, partition)
+                                            .stored(batch, result.result().offset(), startMicros);
+                                }
                             });
                 }
             });
             return done.future();
         });
+    }
+
+    private BatchSpans spansOf(LogRef log, int partition) {
+        return new BatchSpans(watch.spans(), checks.codecs(), session.party(), log.name(), partition);
     }
 
     private void noteAppended(LogRef log, int partition, byte[] batch, BatchCheck rules, Appended appended) {
@@ -299,8 +312,19 @@ public final class SessionPartitions implements Partitions {
     public Future<List<Slice>> fetch(List<Position> positions, Demand demand) {
         return Calls.attempt(() -> session.keep(new LongPoll(shards, watch, session, this, positions, demand))
                         .start())
-                .onSuccess(slices -> slices.forEach(slice -> slice.batches()
-                        .forEach(batch -> session.traffic.delivered += BatchCheck.claimedRecords(batch))));
+                .onSuccess(slices -> noteFetched(positions, slices));
+    }
+
+    private void noteFetched(List<Position> positions, List<Slice> slices) {
+        for (int i = 0; i < slices.size(); i++) {
+            List<ByteBuffer> batches = slices.get(i).batches();
+            batches.forEach(batch -> session.traffic.delivered += BatchCheck.claimedRecords(batch));
+            if (watch.spans().isOn() && !batches.isEmpty()) {
+                Position from = positions.get(i);
+                BatchSpans spans = spansOf(from.log(), from.partition());
+                batches.forEach(batch -> spans.fetched(batch, from.offset()));
+            }
+        }
     }
 
     @Override

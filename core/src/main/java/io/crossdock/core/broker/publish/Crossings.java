@@ -103,6 +103,9 @@ public record Crossings(List<? extends Loop> loops, LongFunction<@Nullable Inlet
             if (inlet != null && inlet.watch().isOn()) {
                 inlet.watch().arrived(loop, hop);
             }
+            if (inlet != null && inlet.watch().spans().isOn()) {
+                inlet.watch().spans().routed(hop.message(), hop.route());
+            }
         }
     }
 

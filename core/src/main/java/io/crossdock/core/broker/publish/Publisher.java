@@ -11,6 +11,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.engine.memory.InputShare;
 import io.crossdock.core.engine.routing.Route;
+import io.crossdock.core.engine.trace.Spans;
 import io.crossdock.core.engine.transaction.Shards;
 import io.crossdock.core.engine.transaction.Work;
 import io.vertx.core.Future;
@@ -37,6 +38,7 @@ public final class Publisher {
     final Shards shards;
     private final ClientSession session;
     private final SessionRouter router;
+    private final Spans spans;
     private final Preconditions preconditions;
 
     private final ArrayDeque<Step> unconfirmed = new ArrayDeque<>(0);
@@ -65,6 +67,7 @@ public final class Publisher {
         this.routing = routing;
         this.shards = shards;
         loop = session.loop();
+        spans = session.spans();
         memory = session.account().input();
         turn = (int) session.newId();
     }
@@ -79,6 +82,18 @@ public final class Publisher {
 
     public void publish(Message sent, Confirmation confirmation) {
         assert loop.isCurrent();
+        Spans.Open span = spans.isOn() ? spans.accepting(sent, session::party) : null;
+        if (span == null) {
+            admit(sent, confirmation);
+        } else {
+            admit(span.message(), outcome -> {
+                span.end(outcome);
+                confirmation.confirmed(outcome);
+            });
+        }
+    }
+
+    private void admit(Message sent, Confirmation confirmation) {
         Message message = null;
         Outcome unsent = Outcome.Accepted.UNROUTED;
         try {

@@ -173,6 +173,9 @@ public final class SessionRouter {
         if (watch.isOn()) {
             watch.published(loop, session.party(), message, route);
         }
+        if (message.trace() != null && watch.spans().isOn()) {
+            watch.spans().routed(message, route);
+        }
         routing.crossings().noteArrivals(loop, route);
     }
 
@@ -188,7 +191,7 @@ public final class SessionRouter {
 
     /** Routes a message past the schemas, and adds the dead letters of those that it fails to the work. */
     public Route screen(Message message, Work work) {
-        return schemas.screen(message, route(message), true, work, loop.nowMillis());
+        return schemas.screen(message, route(message), true, work, loop.nowMillis(), watch.spans());
     }
 
     boolean hasSchemas() {

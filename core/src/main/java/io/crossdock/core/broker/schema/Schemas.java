@@ -17,6 +17,7 @@ import io.crossdock.core.engine.catalog.Share;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.routing.Hop;
 import io.crossdock.core.engine.routing.Route;
+import io.crossdock.core.engine.trace.Spans;
 import io.crossdock.core.engine.transaction.Work;
 import io.crossdock.core.engine.write.Op;
 import io.vertx.core.Future;
@@ -236,13 +237,18 @@ public final class Schemas {
     }
 
     /** Adds the dead letters of a message that fails a schema to the work, and returns where it still goes. */
-    public Route screen(Message message, Route route, boolean mayRefuse, Work work, long nowMillis) {
+    public Route screen(Message message, Route route, boolean mayRefuse, Work work, long nowMillis, Spans spans) {
         if (!any()) {
             return route;
         }
         Screened screened = screen(message, route, mayRefuse, nowMillis);
-        screened.deadLetters()
-                .forEach((queue, letter) -> work.add(queue.shard(), new Op.Enqueue(letter, new long[] {queue.id()})));
+        screened.deadLetters().forEach((queue, letter) -> {
+            work.add(queue.shard(), new Op.Enqueue(letter, new long[] {queue.id()}));
+            // A letter may be for a queue of another namespace, which this one's spans must not name.
+            if (spans.isOn() && queue.equals(catalog.queue(queue.name()))) {
+                spans.failedSchema(letter, queue.name());
+            }
+        });
         return screened.route();
     }
 }

@@ -18,6 +18,7 @@ import io.crossdock.core.broker.config.SecuritySettings;
 import io.crossdock.core.broker.config.StandbySettings;
 import io.crossdock.core.broker.config.StartupFailure;
 import io.crossdock.core.broker.config.StoreSettings;
+import io.crossdock.core.broker.config.TracingSettings;
 import io.crossdock.core.broker.loop.Blocking;
 import io.crossdock.core.broker.storage.DataFolder;
 import io.crossdock.core.engine.loop.Calls;
@@ -62,6 +63,7 @@ public final class Broker implements AutoCloseable {
         all.addAll(ClusterSettings.all());
         all.addAll(StoreSettings.all());
         all.addAll(StandbySettings.all());
+        all.addAll(TracingSettings.all());
         ProtocolServers.newAdapters().forEach(adapter -> all.addAll(adapter.settings()));
         return List.copyOf(all);
     }
@@ -88,6 +90,7 @@ public final class Broker implements AutoCloseable {
         try {
             Offline.checkListeners(settings);
             StandbySettings.check(settings);
+            TracingSettings.check(settings);
             NodeResources resources = new NodeResources(settings, declarations);
             started.push(resources);
             boolean mayFollow = !settings.get(StandbySettings.OF).isEmpty();

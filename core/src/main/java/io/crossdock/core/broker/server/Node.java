@@ -23,6 +23,7 @@ import io.crossdock.core.engine.move.Gates;
 import io.crossdock.core.engine.move.Mover;
 import io.crossdock.core.engine.shard.ShardHost;
 import io.crossdock.core.engine.shard.Storage;
+import io.crossdock.core.engine.trace.SpanSink;
 import io.vertx.core.Future;
 import java.util.Collection;
 import java.util.HashMap;
@@ -31,6 +32,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Serves a node's namespaces. It has no sockets or threads, so a simulation can run it whole. In a cluster it lasts for one
@@ -44,7 +46,8 @@ public final class Node {
             long transactionBytes,
             boolean autoCreate,
             Permissions permissions,
-            Settings settings) {}
+            Settings settings,
+            @Nullable SpanSink spans) {}
 
     final NodeParts parts;
     final ServedNamespaces namespaces;

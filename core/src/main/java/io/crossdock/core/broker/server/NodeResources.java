@@ -20,6 +20,7 @@ import io.crossdock.core.broker.security.Permissions;
 import io.crossdock.core.broker.security.quota.Usage;
 import io.crossdock.core.broker.storage.Backup;
 import io.crossdock.core.broker.storage.DataFolder;
+import io.crossdock.core.broker.tracing.SpanExport;
 import io.crossdock.core.engine.codec.MessageCodec;
 import io.crossdock.core.engine.memory.MemoryBudget;
 import io.crossdock.core.engine.shard.Storage;
@@ -65,6 +66,7 @@ public final class NodeResources implements Closeable {
     private final SiteRole role = new SiteRole(this);
     private final Declarations declarations;
     private final Secrets secrets;
+    private final @Nullable SpanExport spans;
     private @Nullable LocalStorage storage;
     private @Nullable Listeners waitingRoom;
     private volatile @Nullable ProtocolServers servers;
@@ -89,6 +91,7 @@ public final class NodeResources implements Closeable {
         loops = Stream.generate(() -> new EventLoop(vertx)).limit(loopCount).toList();
         try {
             secrets = new Secrets(vertx, settings);
+            spans = SpanExport.start(settings, counters);
         } catch (Refusal refusal) {
             vertx.close().await();
             folder.close();
@@ -178,7 +181,8 @@ public final class NodeResources implements Closeable {
                         memory.transactions.limitBytes()),
                 settings.get(BrokerSettings.AUTO_CREATE),
                 new Permissions(settings),
-                settings);
+                settings,
+                spans);
     }
 
     /** Only the first servers apply the configuration file, since it may be out of date by the time of later ones. */
@@ -287,6 +291,9 @@ public final class NodeResources implements Closeable {
     public void close() throws IOException {
         secrets.close();
         stopThreads();
+        if (spans != null) {
+            spans.close();
+        }
         vertx.close().await();
         folder.close();
     }

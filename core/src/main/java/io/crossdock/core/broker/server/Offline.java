@@ -8,6 +8,7 @@ import io.crossdock.core.broker.config.BrokerSettings;
 import io.crossdock.core.broker.config.Declarations;
 import io.crossdock.core.broker.config.SecuritySettings;
 import io.crossdock.core.broker.config.StandbySettings;
+import io.crossdock.core.broker.config.TracingSettings;
 import io.crossdock.core.broker.net.Gate;
 import io.crossdock.core.broker.reply.BodyRules;
 import io.crossdock.core.broker.security.Permissions;
@@ -31,6 +32,7 @@ public final class Offline {
         new BodyRules(settings);
         ObjectStores.check(settings);
         StandbySettings.check(settings);
+        TracingSettings.check(settings);
         checkListeners(settings);
         ProtocolServers.newAdapters().forEach(adapter -> adapter.check(settings));
         Vertx vertx = Vertx.vertx();

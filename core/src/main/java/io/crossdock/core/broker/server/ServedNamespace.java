@@ -114,7 +114,7 @@ final class ServedNamespace {
         links = new NamespaceLinks(node.links, placement);
         shards = new Shards(node.handles, placement, node.coordinator, node.gates);
         sessions = new OpenSessions(node.loops);
-        watch = new Watch(node.links::self, node.loops, catalog, permissions::isReceivable);
+        watch = new Watch(node.links::self, node.loops, catalog, permissions::isReceivable, node.options.spans());
         weights = new DefinitionWeights(catalog, memory.definitionsOf(catalog.id()));
         definitions = new Definitions(
                 node.first,

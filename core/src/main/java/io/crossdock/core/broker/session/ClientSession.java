@@ -28,6 +28,7 @@ import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.memory.ClientMemory;
 import io.crossdock.core.engine.selector.Selector;
+import io.crossdock.core.engine.trace.Spans;
 import io.vertx.core.Future;
 import io.vertx.core.Handler;
 import io.vertx.core.Promise;
@@ -270,6 +271,10 @@ public abstract class ClientSession implements Session {
     /** Call it only while {@link #isWatched}. The place is null for a live subscriber. */
     public void noteDelivered(@Nullable String place, Message message, String detail) {
         host.watch().delivered(loop, party(), place, message, detail);
+    }
+
+    public Spans spans() {
+        return host.watch().spans();
     }
 
     public boolean isWatched() {

@@ -19,6 +19,7 @@ import io.crossdock.core.broker.session.SessionState;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.trace.Spans;
 import io.crossdock.core.engine.transaction.GroupCommit;
 import io.crossdock.core.engine.transaction.Shards;
 import io.crossdock.core.engine.transaction.Work;
@@ -196,12 +197,32 @@ public final class OpenTransaction implements Transaction, ClientSession.Resourc
                 Calls.attempt(() -> store.apply(work(new Work(), List.of(), false), List.of()))
                         .onComplete(done);
             } else {
-                publisher.submit(step(announce, store, outcome -> ShardHandle.complete(done, outcome)));
+                List<Spans.Open> spans = beginSpans();
+                publisher.submit(step(announce, store, outcome -> {
+                    spans.forEach(span -> span.end(outcome));
+                    ShardHandle.complete(done, outcome);
+                }));
             }
             return done.future()
                     .andThen(told -> Objects.requireNonNullElse(storing, done.future())
                             .onComplete(result -> settleTheRest(result.cause())));
         });
+    }
+
+    /** The broker accepts a transaction's messages at its commit, so one that rolls back leaves no span. */
+    private List<Spans.Open> beginSpans() {
+        if (!session.spans().isOn()) {
+            return List.of();
+        }
+        List<Spans.Open> spans = new ArrayList<>();
+        for (int i = 0; i < messages.size(); i++) {
+            Spans.Open span = session.spans().accepting(messages.get(i), session::party);
+            if (span != null) {
+                spans.add(span);
+                messages.set(i, span.message());
+            }
+        }
+        return spans;
     }
 
     private Step step(

@@ -9,6 +9,7 @@ import io.crossdock.api.Message;
 import io.crossdock.api.MessageFormat;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
+import io.crossdock.api.TraceContext;
 import io.netty.buffer.ByteBuf;
 import java.util.HashMap;
 import java.util.List;
@@ -27,6 +28,7 @@ public final class MessageCodec {
     // These are in the byte of the forced kind, since the flags have no bit left.
     private static final int DEDUPLICATED = 128;
     private static final int ENDS_KEY = 32;
+    private static final int TRACED = 8;
 
     private final Map<String, MessageFormat> formats = new HashMap<>();
 
@@ -52,7 +54,9 @@ public final class MessageCodec {
         } else {
             Binary.writeBytes(out, message.original(format));
         }
+        TraceContext trace = message.trace();
         boolean crossing = format == null
+                || trace != null
                 || message.replyToken() != null
                 || message.forcedKind() != null
                 || message.deduplicated()
@@ -71,7 +75,15 @@ public final class MessageCodec {
             Binary.writeText(out, format == null ? message.origin() : null);
             Binary.writeText(out, message.replyToken());
             int forced = message.forcedKind() == null ? 0 : message.forcedKind() == BodyKind.TEXT ? 'T' : 'B';
-            out.writeByte(forced | (message.deduplicated() ? DEDUPLICATED : 0) | (message.endsKey() ? ENDS_KEY : 0));
+            out.writeByte(forced
+                    | (message.deduplicated() ? DEDUPLICATED : 0)
+                    | (message.endsKey() ? ENDS_KEY : 0)
+                    | (trace != null ? TRACED : 0));
+            if (trace != null) {
+                out.writeLong(trace.traceHigh()).writeLong(trace.traceLow()).writeLong(trace.spanId());
+                Binary.writeText(out, trace.state());
+                Binary.writeNumber(out, trace.sinceMicros());
+            }
         }
         out.writeByte(message.priority());
         Binary.writeBytes(out, message.key());
@@ -95,7 +107,11 @@ public final class MessageCodec {
         if ((flags & CROSSING) != 0) {
             message.origin(Binary.readOptionalText(in)).replyToken(Binary.readOptionalText(in));
             int marks = in.readUnsignedByte();
-            int forced = marks & ~(DEDUPLICATED | ENDS_KEY);
+            int forced = marks & ~(DEDUPLICATED | ENDS_KEY | TRACED);
+            if ((marks & TRACED) != 0) {
+                message.trace(new TraceContext(
+                        in.readLong(), in.readLong(), in.readLong(), Binary.readText(in), Binary.readNumber(in)));
+            }
             message.deduplicated((marks & DEDUPLICATED) != 0).endsKey((marks & ENDS_KEY) != 0);
             message.forcedKind(forced == 0 ? null : forced == 'T' ? BodyKind.TEXT : BodyKind.BYTES);
         }

@@ -3,6 +3,7 @@ package io.crossdock.core.engine.queue;
 import io.crossdock.api.Address;
 import io.crossdock.api.DeadLetterHistory;
 import io.crossdock.api.Message;
+import io.crossdock.api.Outcome;
 import io.crossdock.api.Property;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.Refusal;
@@ -15,6 +16,7 @@ import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.queue.store.Entry;
 import io.crossdock.core.engine.queue.store.Ids;
 import io.crossdock.core.engine.queue.store.Removal;
+import io.crossdock.core.engine.trace.Spans;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.ArrayDeque;
@@ -188,12 +190,38 @@ final class DeadLetters {
         if (!overflowed.isEmpty()) {
             facts.add(new Property(OVERFLOWED, overflowed));
         }
-        if (goesToExchange()) {
-            return forward(letter, message, facts).map(routed -> routed ? Fate.MOVED : Fate.UNROUTED);
-        }
-        Message moved = DeadLetterHistory.afresh(message, facts);
-        return move(letter.entry(), moved, targetQueue(), queue.definition().owner())
-                .map(Fate.MOVED);
+        Address target = goesToExchange() ? target(message.sentTo()) : new Address.Queue(targetQueue());
+        Future<Fate> sent = inSpan(
+                message,
+                target,
+                letter.reason(),
+                traced -> goesToExchange()
+                        ? forward(letter, traced, facts).map(routed -> routed ? Fate.MOVED : Fate.UNROUTED)
+                        : move(
+                                        letter.entry(),
+                                        DeadLetterHistory.afresh(traced, facts),
+                                        targetQueue(),
+                                        queue.definition().owner())
+                                .map(Fate.MOVED));
+        boolean waited =
+                letter.reason().equals(Expiry.REASON) || letter.reason().equals(Overflow.REASON);
+        return waited && queue.spans.isOn()
+                ? sent.onSuccess(fate ->
+                        queue.spans.waitedInVain(queue.name(), letter.entry().id(), message))
+                : sent;
+    }
+
+    /** The reason is null for an operator's move. */
+    private <T> Future<T> inSpan(
+            Message message, Address target, @Nullable String reason, Function<Message, Future<T>> move) {
+        Spans.Open span = queue.spans.isOn() ? queue.spans.moving(message, queue.name(), target, reason) : null;
+        return span == null
+                ? move.apply(message)
+                : move.apply(span.message()).onSuccess(moved -> span.end(Outcome.Accepted.ROUTED));
+    }
+
+    private Future<Void> moveForOperator(Entry entry, Message message, String target, Owner as) {
+        return inSpan(message, new Address.Queue(target), null, traced -> move(entry, traced, target, as));
     }
 
     /**
@@ -314,14 +342,14 @@ final class DeadLetters {
         return whileHeld(
                 entry,
                 message -> fact(message, SOURCE_QUEUE) instanceof String source
-                        ? move(entry, DeadLetterHistory.afresh(message, List.of()), source, as)
+                        ? moveForOperator(entry, DeadLetterHistory.afresh(message, List.of()), source, as)
                                 .map(true)
                         : Future.succeededFuture(false));
     }
 
     /** Moves a message for an operator, and clears its dead-letter history. */
     Future<Void> moveTo(Entry entry, String target, Owner as) {
-        return whileHeld(entry, message -> move(entry, DeadLetterHistory.cleared(message), target, as));
+        return whileHeld(entry, message -> moveForOperator(entry, DeadLetterHistory.cleared(message), target, as));
     }
 
     private <T> Future<T> whileHeld(Entry entry, Function<Message, Future<T>> work) {

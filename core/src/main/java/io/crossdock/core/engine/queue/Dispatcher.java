@@ -8,6 +8,7 @@ import io.crossdock.api.Text;
 import io.crossdock.core.engine.queue.consumer.AttachedConsumer;
 import io.crossdock.core.engine.queue.consumer.Backlog;
 import io.crossdock.core.engine.queue.consumer.Consumers;
+import io.crossdock.core.engine.queue.consumer.Handover;
 import io.crossdock.core.engine.queue.consumer.KeyOrder;
 import io.crossdock.core.engine.queue.store.Columns;
 import io.crossdock.core.engine.queue.store.Entry;
@@ -241,7 +242,12 @@ final class Dispatcher {
             queue.watch.notice(queue.spot(entry), message);
         }
         keys.delivering(entry, message.endsKey());
-        consumer.outlet.deliver(queue.leases.open(entry, consumer, steadyMillis), message);
+        Handover handover = queue.leases.open(entry, consumer, steadyMillis);
+        if (queue.spans.isOn()) {
+            queue.leases.setTrace(
+                    entry.id(), queue.spans.waited(queue.name(), queue.id(), entry.id(), handover.token(), message));
+        }
+        consumer.outlet.deliver(handover, message);
     }
 
     private void finishDrains() {

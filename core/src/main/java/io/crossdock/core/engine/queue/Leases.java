@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Quantities;
 import io.crossdock.api.Settlement;
+import io.crossdock.api.TraceContext;
 import io.crossdock.api.admin.TraceEvent;
 import io.crossdock.core.engine.catalog.QueuePolicy;
 import io.crossdock.core.engine.loop.Alarm;
@@ -51,6 +52,10 @@ final class Leases {
 
         long deadlineMillis = Long.MAX_VALUE;
         long sinceMillis;
+
+        /** Where its span goes, if the message is in a trace. */
+        @Nullable
+        TraceContext trace;
 
         Lease(Entry entry, long token, @Nullable AttachedConsumer consumer) {
             this.holderId = consumer == null ? 0 : consumer.id;
@@ -102,6 +107,10 @@ final class Leases {
         long token = ++lastToken;
         begin(entry, token, consumer, steadyMillis);
         return new Handover(entry, token, queue.state.failures(entry.id()), queue.use.wasPossiblySeen(entry.id()));
+    }
+
+    void setTrace(long id, @Nullable TraceContext trace) {
+        requireNonNull(byId.get(id)).trace = trace;
     }
 
     /** Continues a lease of the previous leader, unless the message has gone or another consumer has it. */
@@ -165,6 +174,8 @@ final class Leases {
     }
 
     private Standing.Held take(Lease lease) {
+        // Its consumer still has it.
+        lease.trace = null;
         end(lease, Settlement.RELEASE);
         return new Standing.Held(lease.entry, lease.token, lease.consumer == null, lease.keeper != null);
     }
@@ -277,6 +288,9 @@ final class Leases {
         }
         queue.keys.settled(entry);
         queue.changed();
+        if (lease.trace != null) {
+            queue.spans.settled(lease.trace, queue.name(), entry.id(), settlement.kind());
+        }
         if (!queue.state.isLive(entry.id())) {
             return;
         }

@@ -30,6 +30,7 @@ import io.crossdock.core.engine.queue.store.QueueState;
 import io.crossdock.core.engine.queue.store.Removal;
 import io.crossdock.core.engine.retained.RetainedReplays;
 import io.crossdock.core.engine.selector.Selector;
+import io.crossdock.core.engine.trace.Spans;
 import io.crossdock.core.engine.trace.Spot;
 import io.crossdock.core.engine.trace.Watch;
 import io.vertx.core.Future;
@@ -52,6 +53,7 @@ public final class QueueLeader {
     final QueueHost.Neighbours neighbours;
     final QueueState state;
     final Watch watch;
+    final Spans spans;
     final Backlog backlog;
     final Consumers consumers = new Consumers();
     final KeyOrder keys;
@@ -80,6 +82,7 @@ public final class QueueLeader {
         this.definition = definition;
         this.state = state;
         watch = neighbours.watch();
+        spans = watch.spans();
         backlog = new Backlog(state);
         keys = new KeyOrder(backlog);
         pages = new PageWalk(this);

@@ -149,7 +149,7 @@ final class Tap {
         }
     }
 
-    private static String cut(String text, int maxChars) {
+    static String cut(String text, int maxChars) {
         if (text.length() <= maxChars) {
             return text;
         }

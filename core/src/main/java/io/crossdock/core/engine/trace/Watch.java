@@ -45,6 +45,7 @@ public final class Watch {
     private final LongSupplier clockMicros;
     private final long namespace;
     private final Names names;
+    private final Spans spans;
     private final Predicate<Topic> receivable;
     private final Map<Loop, Flows> flows = new HashMap<>();
     private final List<Tap> taps = new CopyOnWriteArrayList<>();
@@ -53,18 +54,30 @@ public final class Watch {
     private long flowsSinceMillis;
     private long flowsAskedMillis;
 
-    /** The bodies of topics that fail the test are not shown. */
-    public Watch(IntSupplier node, List<? extends TurnLoop> loops, Catalog catalog, Predicate<Topic> receivable) {
+    /** The bodies of topics that fail the test are not shown. The sink is null unless spans are exported. */
+    public Watch(
+            IntSupplier node,
+            List<? extends TurnLoop> loops,
+            Catalog catalog,
+            Predicate<Topic> receivable,
+            @Nullable SpanSink sink) {
         this.node = node;
         this.clockMicros = loops.get(0)::nowMicros;
         this.namespace = catalog.id();
         this.names = new Names(catalog);
+        this.spans =
+                new Spans(sink, () -> new Span.Source(catalog.name(), node.getAsInt()), clockMicros, names, namespace);
         this.receivable = receivable;
         loops.forEach(loop -> flows.put(loop, new Flows()));
     }
 
     public boolean isOn() {
         return on;
+    }
+
+    /** These have a switch of their own. */
+    public Spans spans() {
+        return spans;
     }
 
     public Names names() {
@@ -177,7 +190,7 @@ public final class Watch {
                 continue;
             }
             if (route.isStored() || route.isLive() || !route.hops().isEmpty()) {
-                tap.add(TraceEvent.Step.ROUTED, message, null, null, describe(route, places));
+                tap.add(TraceEvent.Step.ROUTED, message, null, null, describe(route, places, namespace));
             } else {
                 String detail = message.retain() ? "only kept as the retained message" : "nothing took it";
                 tap.add(TraceEvent.Step.UNMATCHED, message, null, null, detail);
@@ -185,7 +198,7 @@ public final class Watch {
         }
     }
 
-    private String describe(Route route, List<String> places) {
+    static String describe(Route route, List<String> places, long namespace) {
         List<String> parts = new ArrayList<>(places.subList(0, Math.min(places.size(), MAX_NAMED_DESTINATIONS)));
         if (places.size() > parts.size()) {
             parts.add(places.size() - parts.size() + " more");

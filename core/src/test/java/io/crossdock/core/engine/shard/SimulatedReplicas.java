@@ -84,7 +84,13 @@ final class SimulatedReplicas {
             }
             // A log asks its namespace only for these two.
             Map<String, Object> parts = Map.of(
-                    "watch", new Watch(() -> 1, List.of(loop), new BrokerCatalog().defaultNamespace(), topic -> true),
+                    "watch",
+                            new Watch(
+                                    () -> 1,
+                                    List.of(loop),
+                                    new BrokerCatalog().defaultNamespace(),
+                                    topic -> true,
+                                    null),
                     "disk", new DiskQuota(0, pressure));
             Class<?>[] type = {QueueHost.Neighbours.class};
             var namespace = (QueueHost.Neighbours) Proxy.newProxyInstance(

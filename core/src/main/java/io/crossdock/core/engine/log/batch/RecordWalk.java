@@ -1,9 +1,12 @@
 package io.crossdock.core.engine.log.batch;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.crossdock.api.Refusal;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.Unpooled;
 import java.nio.ByteBuffer;
+import java.util.Arrays;
 
 /**
  * Steps through the uncompressed records of a batch without copying them. Each is its length, an attribute byte, deltas
@@ -95,6 +98,22 @@ public final class RecordWalk {
 
     public ByteBuf fields() {
         return Unpooled.wrappedBuffer(bytes, fieldsStart, end - fieldsStart);
+    }
+
+    /** The value of the last header with this name, as text of one byte to a character, or empty. */
+    public String header(byte[] name) {
+        String value = "";
+        position = keyStart + Math.max(0, keyLength);
+        skipField(-1);
+        for (int headers = length(0); headers > 0; headers--) {
+            int nameLength = length(0);
+            boolean wanted = Arrays.equals(bytes, position, position + nameLength, name, 0, name.length);
+            position += nameLength;
+            int valueLength = Math.max(0, length(-1));
+            value = wanted ? new String(bytes, position, valueLength, ISO_8859_1) : value;
+            position += valueLength;
+        }
+        return value;
     }
 
     public void copyTo(ByteBuf out) {
