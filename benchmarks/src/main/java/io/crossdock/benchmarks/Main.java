@@ -7,6 +7,7 @@ import io.crossdock.benchmarks.broker.CrossdockBroker;
 import io.crossdock.benchmarks.broker.CrossdockCluster;
 import io.crossdock.benchmarks.broker.PeerBroker;
 import io.crossdock.benchmarks.broker.RunningBroker;
+import io.crossdock.benchmarks.broker.SelfSigned;
 import io.crossdock.benchmarks.load.BenchmarkFailure;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -74,6 +75,12 @@ public final class Main implements Callable<Integer> {
     @Option(names = "--backlog", paramLabel = "N", description = "Messages that Q4 stores.")
     private long backlog = 10_000_000;
 
+    @Option(
+            names = "--rate",
+            paramLabel = "N",
+            description = "Messages a second in P1, in place of half the peer's top rate.")
+    private @Nullable Double rate;
+
     @Option(names = "--java-opts", paramLabel = "OPTIONS", description = "Added to JAVA_OPTS for Crossdock.")
     private @Nullable String javaOptions;
 
@@ -113,6 +120,7 @@ public final class Main implements Callable<Integer> {
     public Integer call() throws Exception {
         require(warmUpSeconds >= 0, "--warm-up cannot be negative");
         require(windowSeconds > 0 && windows > 0 && backlog > 0, "--window, --windows and --backlog must be positive");
+        require(rate == null || rate > 0, "--rate must be positive");
         require(pid == null || address != null, "--pid needs --address");
         require(pid == null || ProcessHandle.of(pid).isPresent(), "there is no process " + pid);
         require(
@@ -127,14 +135,33 @@ public final class Main implements Callable<Integer> {
         return 0;
     }
 
+    /** What a paced workload is held to, or 0 for any other. */
+    private double rateOf(Workload workload) throws Exception {
+        if (!(workload.reference() instanceof Workload.Peer other) || other.topRate() == null) {
+            return 0;
+        }
+        return rate != null
+                ? rate
+                : run(
+                                        workload,
+                                        other.name() + " unpaced",
+                                        other.topRate(),
+                                        unused -> new PeerBroker(checkout, other.name()),
+                                        0)
+                                .figures()
+                                .median(Metric.RATE)
+                        / 2;
+    }
+
     private List<Report.Column> measure(Workload workload) throws Exception {
+        double pace = rateOf(workload);
         if (address != null) {
             Broker running = new RunningBroker(address, pid == null ? null : new BrokerProcess(pid));
-            return List.of(run(workload, "broker", workload.scenario(), unused -> running));
+            return List.of(run(workload, "broker", workload.scenario(), unused -> running, pace));
         }
         List<Report.Column> columns = new ArrayList<>();
         if (only != Side.REFERENCE) {
-            columns.add(run(workload, "crossdock", workload.scenario(), ours()));
+            columns.add(run(workload, "crossdock", workload.scenario(), ours(), pace));
         }
         if (only != Side.OURS) {
             Workload.Reference reference = peer == null ? workload.reference() : new Workload.Peer(peer);
@@ -143,19 +170,20 @@ public final class Main implements Callable<Integer> {
                         workload,
                         other.name(),
                         Objects.requireNonNullElse(other.scenario(), workload.scenario()),
-                        unused -> new PeerBroker(checkout, other.name())));
+                        unused -> new PeerBroker(checkout, other.name()),
+                        pace));
             } else if (reference instanceof Workload.Baseline baseline) {
-                columns.add(run(workload, baseline.name(), baseline.scenario(), ours()));
+                columns.add(run(workload, baseline.name(), baseline.scenario(), ours(), pace));
             }
         }
         return columns;
     }
 
-    private Report.Column run(Workload workload, String name, Scenario scenario, Broker.Starter starter)
+    private Report.Column run(Workload workload, String name, Scenario scenario, Broker.Starter starter, double pace)
             throws Exception {
         System.err.println(workload.name() + ": running " + name);
-        Settings settings =
-                new Settings(Duration.ofSeconds(warmUpSeconds), Duration.ofSeconds(windowSeconds), windows, backlog);
+        Settings settings = new Settings(
+                Duration.ofSeconds(warmUpSeconds), Duration.ofSeconds(windowSeconds), windows, backlog, pace);
         return new Report.Column(name, scenario.run(starter, settings));
     }
 
@@ -164,6 +192,12 @@ public final class Main implements Callable<Integer> {
             @Override
             public Broker start(String options) throws IOException, InterruptedException {
                 return startOurs(options);
+            }
+
+            @Override
+            public Broker startWith(SelfSigned identity) throws IOException, InterruptedException {
+                return startOurs(
+                        "", "--set=tls.certificate=" + identity.certificate(), "--set=tls.key=" + identity.key());
             }
 
             @Override
@@ -185,9 +219,9 @@ public final class Main implements Callable<Integer> {
         };
     }
 
-    private Broker startOurs(String prescribedOptions) throws IOException, InterruptedException {
+    private Broker startOurs(String prescribedOptions, String... arguments) throws IOException, InterruptedException {
         String options = Objects.requireNonNullElse(javaOptions, "") + " " + prescribedOptions;
-        return CrossdockBroker.start(checkout, workDir, portOffset, options.strip());
+        return CrossdockBroker.start(checkout, workDir, portOffset, options.strip(), arguments);
     }
 
     private static void require(boolean condition, String complaint) {

@@ -8,6 +8,7 @@ enum Metric {
     FILL_RATE("Accepted, messages/s", "%,.0f"),
     LATENCY_MEDIAN("Latency, median, us", "%,.1f"),
     LATENCY_P99("Latency, p99, us", "%,.1f"),
+    LATENCY_P999("Latency, p99.9, us", "%,.1f"),
     CPU("Broker CPU per message, us", "%,.3f"),
     GENERATOR_CPU("Generator CPU per message, us", "%,.3f"),
     READY("Start until ready, ms", "%,.0f"),

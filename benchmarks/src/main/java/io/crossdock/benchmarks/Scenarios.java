@@ -4,6 +4,7 @@ import io.crossdock.benchmarks.amqp.AmqpTraffic;
 import io.crossdock.benchmarks.broker.Broker;
 import io.crossdock.benchmarks.broker.BrokerProcess;
 import io.crossdock.benchmarks.broker.Protocol;
+import io.crossdock.benchmarks.broker.SelfSigned;
 import io.crossdock.benchmarks.load.BenchmarkFailure;
 import io.crossdock.benchmarks.load.Load;
 import io.crossdock.benchmarks.mqtt.MqttTraffic;
@@ -80,6 +81,15 @@ final class Scenarios {
             figures.add(Metric.FILL_RATE, figures.median(Metric.RATE));
             figures.add(Metric.READY, (double) broker.timeToReady().toMillis());
             return figures;
+        }
+    }
+
+    static Figures pairsOverTls(Broker.Starter starter, Settings settings) throws Exception {
+        try (SelfSigned identity = SelfSigned.make();
+                Broker broker = starter.startWith(identity)) {
+            SteadyLoad.Traffic pairs = (address, load) ->
+                    new MqttTraffic(address, load).withTls(identity.trust()).flood(8, 1, 1);
+            return new SteadyLoad(Protocol.MQTTS, pairs).measure(broker, settings);
         }
     }
 

@@ -24,6 +24,9 @@ record SteadyLoad(Protocol protocol, Traffic traffic) implements Scenario {
         Figures figures = new Figures();
         BrokerProcess process = broker.process();
         try (Load load = new Load()) {
+            if (settings.rate() > 0) {
+                load.pace(settings.rate());
+            }
             traffic.start(broker.address(protocol), load);
             load.runFor(settings.warmUp());
             double warmMib = process == null ? 0 : process.residentMib();
@@ -48,6 +51,7 @@ record SteadyLoad(Protocol protocol, Traffic traffic) implements Scenario {
         if (nanos.getTotalCount() > 0) {
             figures.add(Metric.LATENCY_MEDIAN, nanos.getValueAtPercentile(50) / 1e3);
             figures.add(Metric.LATENCY_P99, nanos.getValueAtPercentile(99) / 1e3);
+            figures.add(Metric.LATENCY_P999, nanos.getValueAtPercentile(99.9) / 1e3);
         }
     }
 }

@@ -29,10 +29,21 @@ import org.jspecify.annotations.Nullable;
 record Workload(String name, String description, Scenario scenario, Reference reference, List<Target> targets) {
     sealed interface Reference {}
 
-    /** Another broker, doing the same work unless it is given its own. */
-    record Peer(String name, @Nullable Scenario scenario) implements Reference {
+    /**
+     * Another broker, doing the same work unless it is given its own.
+     *
+     * @param topRate if given, both brokers are held to half the rate that the peer reaches in this
+     */
+    record Peer(
+            String name,
+            @Nullable Scenario scenario,
+            @Nullable Scenario topRate) implements Reference {
         Peer(String name) {
-            this(name, null);
+            this(name, null, null);
+        }
+
+        Peer(String name, Scenario scenario) {
+            this(name, scenario, null);
         }
     }
 
@@ -60,13 +71,15 @@ record Workload(String name, String description, Scenario scenario, Reference re
             mqtt(traffic -> traffic.withTopics(100_000).flood(1, 1, 0));
     private static final SteadyLoad SMALL_RECORDS =
             new SteadyLoad(Protocol.KAFKA, new KafkaTraffic(100, 16 << 10, true)::start);
+    private static final Scenario CONFIRMS = new SteadyLoad(Protocol.AMQP091, RabbitTraffic::start);
+
     private static final Duration NEAR = Duration.ofMillis(1);
     private static final Duration FAR = Duration.ofMillis(10);
 
     static final List<Workload> ALL = List.of(
-            of("M1", "MQTT QoS 0, 64 B, 1 to 1", ONE_TO_ONE, new Peer("nats"), new Target(RATE, 2)),
-            of("M2", "MQTT QoS 0, 64 B, 1 to 50", FAN_OUT, new Peer("nats"), new Target(RATE, 4)),
-            of("M3", "MQTT QoS 1, 64 B, 8 pairs, 64 in flight each", PAIRS, new Peer("hivemq"), new Target(RATE, 4)),
+            of("M1", "MQTT QoS 0, 64 B, 1 to 1", ONE_TO_ONE, new Peer("nats"), new Target(RATE, 6)),
+            of("M2", "MQTT QoS 0, 64 B, 1 to 50", FAN_OUT, new Peer("nats"), new Target(RATE, 10)),
+            of("M3", "MQTT QoS 1, 64 B, 8 pairs, 64 in flight each", PAIRS, new Peer("hivemq"), new Target(RATE, 16)),
             of(
                     "M4",
                     "MQTT QoS 0 latency, one message in flight",
@@ -79,21 +92,21 @@ record Workload(String name, String description, Scenario scenario, Reference re
                     "AMQP 1.0, durable queue, 1 KiB, 200 in flight",
                     Scenarios.amqpQueue(1024),
                     new Peer("artemis"),
-                    new Target(RATE, 3)),
+                    new Target(RATE, 6)),
             of(
                     "Q2",
                     "AMQP 0-9-1 with confirms, durable queue, 1 KiB, 200 in flight",
-                    new SteadyLoad(Protocol.AMQP091, RabbitTraffic::start),
+                    CONFIRMS,
                     new Peer("rabbitmq"),
-                    new Target(RATE, 2.5),
-                    new Target(CPU, 0.2)),
+                    new Target(RATE, 5),
+                    new Target(CPU, 0.1)),
             of(
                     "Q3",
                     "OpenWire, 8 synchronous persistent senders, 1 KiB",
                     new SteadyLoad(Protocol.OPENWIRE, OpenWireTraffic::start),
                     new Peer("artemis"),
-                    new Target(RATE, 1.5),
-                    new Target(CPU, 0.5)),
+                    new Target(RATE, 3),
+                    new Target(CPU, 0.25)),
             of(
                     "J1a",
                     "Q3 through Artemis's client",
@@ -114,8 +127,8 @@ record Workload(String name, String description, Scenario scenario, Reference re
                     new Target(RATE, 0.7),
                     new Target(FILL_RATE, 0.7),
                     new Target(READY, 3)),
-            kafka("L1", "Kafka, 100 B, 16 KiB batches, synced", new KafkaTraffic(100, 16 << 10, true), 1.5),
-            kafka("L2", "Kafka, 1 KiB, 256 KiB batches, synced", new KafkaTraffic(1024, 256 << 10, true), 1.1),
+            kafka("L1", "Kafka, 100 B, 16 KiB batches, synced", new KafkaTraffic(100, 16 << 10, true), 4),
+            kafka("L2", "Kafka, 1 KiB, 256 KiB batches, synced", new KafkaTraffic(1024, 256 << 10, true), 2),
             kafka("L3", "Kafka, 100 B, 16 KiB batches, not synced", new KafkaTraffic(100, 16 << 10, false), 1.1),
             of(
                     "K1",
@@ -251,6 +264,12 @@ record Workload(String name, String description, Scenario scenario, Reference re
                     FleetScenarios.retained(1_000_000),
                     new Baseline("1,000", FleetScenarios.retained(1_000)),
                     new Target(Metric.BYSTANDER_PAUSE, 2)),
+            paced(
+                    "P1a",
+                    "Q1",
+                    new SteadyLoad(Protocol.AMQP10, (address, load) -> new AmqpTraffic(address, 1024).paced(load)),
+                    new Peer("artemis", null, Scenarios.amqpQueue(1024))),
+            paced("P1b", "L1", SMALL_RECORDS, new Peer("kafka", null, SMALL_RECORDS)),
             of(
                     "P2",
                     "1,000 MQTT publishers with one QoS 1 message in flight each, into persistent sessions",
@@ -270,6 +289,14 @@ record Workload(String name, String description, Scenario scenario, Reference re
                     ClusterScenarios.onThree(persistent(2), NEAR),
                     new Baseline("QoS 1", ClusterScenarios.onThree(persistent(1), NEAR)),
                     new Target(RATE, 0.33)),
+            of("P4", "M3 over TLS", Scenarios::pairsOverTls, new Baseline("M3", PAIRS), new Target(RATE, 0.6)),
+            of("R1a", "Resident memory under M1", ONE_TO_ONE, new Peer("rabbitmq", CONFIRMS), new Target(MEMORY, 1.5)),
+            of(
+                    "R1b",
+                    "Resident memory under Q1",
+                    Scenarios.amqpQueue(1024),
+                    new Peer("rabbitmq", CONFIRMS),
+                    new Target(MEMORY, 1.5)),
             of(
                     "S1",
                     "Start until ready, and idle memory",
@@ -321,6 +348,16 @@ record Workload(String name, String description, Scenario scenario, Reference re
                     "L1 on 10 partitions",
                     new SteadyLoad(Protocol.KAFKA, new KafkaTraffic(100, 16 << 10, true, 10)::start),
                     new Baseline("L1", SMALL_RECORDS)));
+
+    private static Workload paced(String name, String row, Scenario scenario, Peer peer) {
+        return of(
+                name,
+                "Latency of " + row + " at half of the peer's top rate",
+                scenario,
+                peer,
+                new Target(LATENCY_P99, 0.5),
+                new Target(Metric.LATENCY_P999, 0.5));
+    }
 
     /** Ten times as many of something must leave the cost of a message about flat. */
     private static Workload tenfold(String name, String description, Scenario scenario, Baseline tenth) {

@@ -80,7 +80,9 @@ class ClusterFaultTest {
             clients.slowDownIn(0);
             MqttLoad mqtt = new MqttLoad(clients);
             IntStream.range(1, 4).forEach(number -> mqtt.addPublisher("mqtt." + number, number));
-            List<JmsLoad> jms = List.of(JmsLoad.overAmqp(clients), JmsLoad.overOpenWire(clients));
+            List<JmsLoad> jms =
+                    List.of(JmsLoad.overAmqp(clients), JmsLoad.overOpenWire(clients), JmsLoad.overArtemis(clients));
+            StompLoad.start(clients);
             RabbitLoad rabbit = new RabbitLoad(clients);
             KafkaLoad kafka = new KafkaLoad(clients);
             new KafkaGroupLoad(clients, kafka);

@@ -58,7 +58,9 @@ class SiteSwitchTest {
                 new MqttLoad(clients);
                 new RestLoad(clients);
                 RabbitLoad rabbit = new RabbitLoad(clients);
-                List<JmsLoad> jms = List.of(JmsLoad.overAmqp(clients), JmsLoad.overOpenWire(clients));
+                List<JmsLoad> jms =
+                        List.of(JmsLoad.overAmqp(clients), JmsLoad.overOpenWire(clients), JmsLoad.overArtemis(clients));
+                StompLoad.start(clients);
                 KafkaLoad kafka = new KafkaLoad(clients);
                 clients.awaitProgress();
                 Set<String> promised = acknowledged(clients.history);

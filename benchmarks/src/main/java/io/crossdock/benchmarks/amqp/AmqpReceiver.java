@@ -51,7 +51,9 @@ final class AmqpReceiver extends AmqpLink {
                     throw new BenchmarkFailure("a message arrived already settled, or split over several frames");
                 }
                 lastDeliveryId = fields.get(1);
-                checker.accept(in.getLong(fields.findPayload(in, end, payloadBytes)));
+                long number = in.getLong(fields.findPayload(in, end, payloadBytes));
+                checker.accept(number);
+                load.arrived(number);
             }
             default -> {}
         }

@@ -1,8 +1,11 @@
 package io.crossdock.benchmarks.amqp;
 
+import static java.util.Objects.requireNonNull;
+
 import io.crossdock.benchmarks.load.Load;
 import io.crossdock.benchmarks.load.Payloads;
 import io.crossdock.benchmarks.load.Reactor;
+import io.crossdock.benchmarks.load.Schedule;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.util.ArrayList;
@@ -37,6 +40,20 @@ public final class AmqpTraffic {
     /** Starts one producer and one consumer. */
     public void flood(Load load) throws IOException {
         flood(load, 1);
+    }
+
+    /** As {@link #flood}, by the load's schedule. Each end has a thread, so that the consumer reads while the producer waits. */
+    public void paced(Load load) throws IOException {
+        Schedule schedule = requireNonNull(load.schedule());
+        Reactor producing = load.own(new Reactor());
+        AmqpSender sender = new AmqpSender(producing, address, load, queue, payloadBytes, inFlight);
+        producing.await("the producer's link", sender::attached);
+        drain(load, 0);
+        load.drive(producing, () -> {
+            long count = sender.send(schedule.awaitDue(sender.sent()));
+            load.expectDeliveries(count);
+            return count > 0;
+        });
     }
 
     /** Starts a producer and a consumer on each of that many queues. */

@@ -14,6 +14,12 @@ public interface Broker extends AutoCloseable {
         /** {@code javaOptions} are those that the workload itself prescribes for Crossdock. */
         Broker start(String javaOptions) throws IOException, InterruptedException;
 
+        /** Crossdock, with its TLS ports open. */
+        default Broker startWith(SelfSigned identity) throws IOException, InterruptedException {
+            throw new BenchmarkFailure(
+                    "this workload gives Crossdock a certificate, so it takes no --address or --peer");
+        }
+
         /** Crossdock, with a server beside it. */
         default AccompaniedBroker startWith(AccompaniedBroker.Companion companion)
                 throws IOException, InterruptedException {

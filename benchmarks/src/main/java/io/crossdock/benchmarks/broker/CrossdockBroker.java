@@ -53,10 +53,10 @@ public final class CrossdockBroker implements Broker {
     }
 
     /** Data and the log go under {@code folder}. */
-    public static Broker start(Path checkout, Path folder, int portOffset, String javaOptions)
+    public static Broker start(Path checkout, Path folder, int portOffset, String javaOptions, String... options)
             throws IOException, InterruptedException {
         CrossdockBroker broker =
-                new CrossdockBroker(checkout, folder.toAbsolutePath(), portOffset, javaOptions, List.of());
+                new CrossdockBroker(checkout, folder.toAbsolutePath(), portOffset, javaOptions, List.of(options));
         try {
             broker.launch();
         } catch (IOException | InterruptedException | RuntimeException e) {

@@ -3,6 +3,7 @@ package io.crossdock.benchmarks.broker;
 /** A wire protocol, with Crossdock's default port for it. The {@code peer} script prints these names in lower case. */
 public enum Protocol {
     MQTT(1883),
+    MQTTS(8883),
     AMQP10(5672),
     AMQP091(5672),
     OPENWIRE(61616),

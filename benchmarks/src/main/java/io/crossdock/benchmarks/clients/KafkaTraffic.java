@@ -3,6 +3,7 @@ package io.crossdock.benchmarks.clients;
 import io.crossdock.benchmarks.load.BenchmarkFailure;
 import io.crossdock.benchmarks.load.Load;
 import io.crossdock.benchmarks.load.Payloads;
+import io.crossdock.benchmarks.load.Schedule;
 import io.crossdock.benchmarks.load.SequenceChecker;
 import java.io.IOException;
 import java.net.InetSocketAddress;
@@ -152,6 +153,7 @@ public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced, int 
                                 Payloads.producer(record.value()) * partitions + record.partition(),
                                 unused -> new SequenceChecker("the consumer"))
                         .accept(Payloads.sequence(record.value()));
+                load.arrived(Payloads.sequence(record.value()));
             }
             load.addDelivered(records.count());
         });
@@ -162,7 +164,8 @@ public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced, int 
         config.put("acks", "all");
         config.put("enable.idempotence", true);
         config.put("batch.size", batchBytes);
-        config.put("linger.ms", maxLead == 1 ? 0 : 5);
+        Schedule schedule = load.schedule();
+        config.put("linger.ms", maxLead == 1 || schedule != null ? 0 : 5);
         config.put("send.buffer.bytes", -1);
         var producer = new KafkaProducer<>(config, new ByteArraySerializer(), new ByteArraySerializer());
         AutoCloseable unused = load.own(() -> producer.close(Duration.ZERO));
@@ -180,6 +183,9 @@ public record KafkaTraffic(int recordBytes, int batchBytes, boolean synced, int 
             load.expectDeliveries(1);
             load.expectConfirmations(1);
             long number = sequence.getAndIncrement();
+            if (schedule != null) {
+                schedule.awaitDue(number);
+            }
             producer.send(
                     new ProducerRecord<>(topic, (int) (number % targets), null, Payloads.stamp(body, number / targets)),
                     confirm);

@@ -42,6 +42,7 @@ public final class Load implements AutoCloseable {
     private final List<Thread> threads = new ArrayList<>();
     private final Deque<AutoCloseable> resources = new ArrayDeque<>();
     private final Duration stallLimit;
+    private @Nullable Schedule schedule;
     private volatile boolean producing = true;
     private volatile boolean open = true;
 
@@ -148,6 +149,23 @@ public final class Load implements AutoCloseable {
 
     public long lead() {
         return owed.get() - delivered.get();
+    }
+
+    /** Holds the producer to a fixed rate, and times each message. Call it before the traffic starts. */
+    public void pace(double perSecond) {
+        schedule = new Schedule(perSecond, latencyNanos);
+    }
+
+    /** Null while producers go as fast as they can. */
+    public @Nullable Schedule schedule() {
+        return schedule;
+    }
+
+    /** Times the message of that number, if the load is paced. */
+    public void arrived(long number) {
+        if (schedule != null) {
+            schedule.arrived(number);
+        }
     }
 
     public Recorder latencyNanos() {

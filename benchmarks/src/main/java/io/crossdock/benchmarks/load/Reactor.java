@@ -4,6 +4,7 @@ import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.net.StandardSocketOptions;
 import java.nio.ByteBuffer;
+import java.nio.channels.ByteChannel;
 import java.nio.channels.SelectionKey;
 import java.nio.channels.Selector;
 import java.nio.channels.SocketChannel;
@@ -13,6 +14,8 @@ import java.util.Deque;
 import java.util.List;
 import java.util.function.BooleanSupplier;
 import java.util.function.Consumer;
+import javax.net.ssl.SSLContext;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Non-blocking connections on one selector. One thread at a time: first the one that sets the workload up, then the
@@ -27,8 +30,15 @@ public final class Reactor implements AutoCloseable {
     private final Deque<Wire> unflushed = new ArrayDeque<>();
     private final List<Wire> wires = new ArrayList<>();
 
+    private @Nullable SSLContext tls;
+
     public Reactor() throws IOException {
         selector = Selector.open();
+    }
+
+    /** Applies to the connections that are made from now on. */
+    public void useTls(SSLContext context) {
+        tls = context;
     }
 
     /** The reader takes whole frames from the buffer it is given, and leaves the position at the first partial one. */
@@ -41,9 +51,11 @@ public final class Reactor implements AutoCloseable {
                     "cannot connect to %s:%d: %s".formatted(address.getHostString(), address.getPort(), e.getMessage()),
                     e);
         }
-        channel.setOption(StandardSocketOptions.TCP_NODELAY, true).configureBlocking(false);
+        channel.setOption(StandardSocketOptions.TCP_NODELAY, true);
+        ByteChannel bytes = tls == null ? channel : new TlsChannel(channel, tls);
+        channel.configureBlocking(false);
         SelectionKey key = channel.register(selector, SelectionKey.OP_READ);
-        Wire wire = new Wire(key, outputBytes, reader, unflushed);
+        Wire wire = new Wire(key, bytes, outputBytes, reader, unflushed);
         key.attach(wire);
         wires.add(wire);
         return wire;

@@ -2,8 +2,8 @@ package io.crossdock.benchmarks.load;
 
 import java.io.IOException;
 import java.nio.ByteBuffer;
+import java.nio.channels.ByteChannel;
 import java.nio.channels.SelectionKey;
-import java.nio.channels.SocketChannel;
 import java.util.Deque;
 import java.util.function.Consumer;
 
@@ -12,16 +12,16 @@ public final class Wire {
     private static final byte[] NOTHING = {};
 
     private final SelectionKey key;
-    private final SocketChannel channel;
+    private final ByteChannel channel;
     private final ByteBuffer output;
     private final Consumer<ByteBuffer> reader;
     private final Deque<Wire> unflushed;
     private byte[] partialFrame = NOTHING;
     private int readInterest = SelectionKey.OP_READ;
 
-    Wire(SelectionKey key, int outputBytes, Consumer<ByteBuffer> reader, Deque<Wire> unflushed) {
+    Wire(SelectionKey key, ByteChannel channel, int outputBytes, Consumer<ByteBuffer> reader, Deque<Wire> unflushed) {
         this.key = key;
-        this.channel = (SocketChannel) key.channel();
+        this.channel = channel;
         this.output = ByteBuffer.allocateDirect(outputBytes);
         this.reader = reader;
         this.unflushed = unflushed;

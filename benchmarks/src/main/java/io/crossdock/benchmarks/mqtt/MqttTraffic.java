@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicLong;
+import javax.net.ssl.SSLContext;
 
 /** Sets up MQTT clients on one reactor, then hands them to one thread of the load. */
 public final class MqttTraffic {
@@ -122,6 +123,11 @@ public final class MqttTraffic {
     public MqttTraffic withOneInFlight() {
         inFlight = 1;
         maxLead = QOS_1_IN_FLIGHT;
+        return this;
+    }
+
+    public MqttTraffic withTls(SSLContext context) {
+        reactor.useTls(context);
         return this;
     }
 

@@ -38,6 +38,9 @@ class ClusterSimulationTest {
                 e.printStackTrace();
                 failures.add("seed " + seed + ": " + e.getMessage() + " " + errors.take());
             }
+            if (seed % 1_000 == 0) {
+                System.out.println("Up to seed " + seed + ", " + failures.size() + " failed");
+            }
         }
         return failures;
     }
