@@ -215,7 +215,9 @@ final class Controller {
     }
 
     private Future<Boolean> settled(Request.Settled settled) {
-        if (metadata.placements().get(settled.group()).wanted().equals(settled.voters())) {
+        // A deposed leader may be asked about a shard that was added after its time.
+        if (metadata.places(settled.group())
+                && metadata.placements().get(settled.group()).wanted().equals(settled.voters())) {
             update(metadata.with(settled.group(), Placement.settled(settled.voters())));
         }
         return answer(true);

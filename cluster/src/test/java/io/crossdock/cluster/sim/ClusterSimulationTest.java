@@ -35,6 +35,7 @@ class ClusterSimulationTest {
                 new ClusterSimulation(seed, sabotage).run(seed % 25 == 0 ? LONG_STEPS : STEPS);
                 assertThat(errors.take()).as("logged errors").isEmpty();
             } catch (AssertionError | RuntimeException e) {
+                System.out.println("Seed " + seed + " failed");
                 e.printStackTrace();
                 failures.add("seed " + seed + ": " + e.getMessage() + " " + errors.take());
             }

@@ -15,6 +15,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Transaction;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.LogGroups;
+import io.crossdock.cluster.controller.Request;
 import io.crossdock.core.engine.catalog.Placement;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -330,5 +331,16 @@ class FailureStoriesTest {
         } else {
             simulation.check();
         }
+    }
+
+    /** A deposed controller gets such reports, of shards that its successor has added. */
+    @Test
+    void aReportOnAShardThatTheControllerDoesNotKnowChangesNothing() {
+        start(3, 3);
+        var before = cluster.metadata().placements();
+        Future<Boolean> answer =
+                after(AT_ONCE_MILLIS, cluster.askController(new Request.Settled(before.size(), Set.of(1))));
+        assertThat(answer.succeeded()).isTrue();
+        assertThat(cluster.metadata().placements()).isEqualTo(before);
     }
 }

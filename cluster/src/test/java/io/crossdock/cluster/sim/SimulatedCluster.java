@@ -90,7 +90,7 @@ final class SimulatedCluster {
         groups.stream().filter(group -> group.leader() == 0).forEach(group -> group.electAny(node -> node != gone));
     }
 
-    private <T> Future<T> askController(Request.ToController<T> request) {
+    <T> Future<T> askController(Request.ToController<T> request) {
         SimulatedProcess controller = processes.get(definitions.leader());
         return controller == null
                 ? Future.failedFuture("there is no controller")
