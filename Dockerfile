@@ -13,8 +13,7 @@ RUN useradd --system --uid 10001 crossdock \
     && /opt/crossdock/bin/crossdock --version
 ENV PATH=/opt/crossdock/bin:$PATH \
     CROSSDOCK_DATA=/data \
-    CROSSDOCK_BIND=0.0.0.0 \
-    JAVA_OPTS=-XX:MaxRAMPercentage=50
+    CROSSDOCK_BIND=0.0.0.0
 USER 10001
 VOLUME /data
 EXPOSE 1883 5672 8080 9092 61613 61616 8883 5671 8443 9093 61614 61617

@@ -113,4 +113,26 @@ class LauncherTest {
         assertThat(Files.writeString(file, text).toFile().setExecutable(true)).isTrue();
         return file;
     }
+
+    @Test
+    void sizesTheHeapUnlessTheUserDoes() throws IOException {
+        shell.setVariable("JAVA_OPTS", "-Dother=1");
+        for (String unlimited : List.of("max", "9223372036854771712")) {
+            limitMemory(unlimited);
+            assertThat(launch("serve").result())
+                    .contains("[-XX:+UseG1GC][-XX:MaxNewSize=")
+                    .doesNotContain("MaxRAM");
+        }
+        limitMemory("1073741824");
+        assertThat(launch("serve").result()).contains("[-XX:MaxRAMPercentage=50]");
+        for (String own : List.of("-Xmx2g", "-XX:+UseZGC", "-XX:MaxRAMPercentage=70")) {
+            shell.setVariable("JAVA_OPTS", own);
+            assertThat(launch("serve").result()).contains(own).doesNotContain("G1", "=50");
+        }
+    }
+
+    /** The launcher reads the container's limit with cat. */
+    private void limitMemory(String limit) throws IOException {
+        write(shell.folder().resolve("tools/bin/cat"), "#!/bin/sh\necho " + limit + "\n");
+    }
 }
