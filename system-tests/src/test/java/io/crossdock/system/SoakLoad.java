@@ -249,7 +249,8 @@ final class SoakLoad implements AutoCloseable {
     /** Noise, or a frame that never ends, of up to twice what a stranger may send. */
     private void sendJunk(int turn) throws IOException {
         Random random = new Random(turn);
-        String listener = List.of("mqtt", "amqp", "openwire", "kafka", "http").get(turn % 5);
+        String listener =
+                List.of("mqtt", "amqp", "openwire", "kafka", "http", "stomp").get(turn / 3 % 6);
         byte[] noise = new byte[1 << (10 + random.nextInt(10))];
         random.nextBytes(noise);
         int port = broker.port(listener + (turn % 3 == 0 ? "-tls" : ""));
