@@ -22,10 +22,14 @@ public final class Futures {
      * @param what completes "Could not ..."
      */
     public static void logFailure(Future<?> future, String what) {
-        future.onFailure(failure -> (failure instanceof Refusal refusal && refusal.reason() == Reason.UNAVAILABLE
-                        ? LOG.atDebug()
-                        : LOG.atWarn())
-                .log("Could not {}: {}", what, Text.printable(failure.toString())));
+        future.onFailure(failure -> {
+            String line = "Could not " + what + ": " + Text.printable(failure.toString());
+            if (failure instanceof Refusal refusal && refusal.reason() == Reason.UNAVAILABLE) {
+                LOG.debug(line);
+            } else {
+                LOG.warn(line);
+            }
+        });
     }
 
     public static Future<Void> done() {

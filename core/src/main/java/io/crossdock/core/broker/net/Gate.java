@@ -174,9 +174,13 @@ public final class Gate {
                 && ending.reason() != CloseReason.STOPPING
                 && lines.tryTake(1, LINES_PER_SECOND) == 0;
         if (notable || LOG.isDebugEnabled()) {
-            var line = notable ? LOG.atInfo() : LOG.atDebug();
-            String detail = Text.printable(ending.detail());
-            line.log("Closed the {} connection from {}: {}", name(), remoteAddress(channel), detail);
+            String line = "Closed the " + name() + " connection from " + remoteAddress(channel) + ": "
+                    + Text.printable(ending.detail());
+            if (notable) {
+                LOG.info(line);
+            } else {
+                LOG.debug(line);
+            }
         }
     }
 

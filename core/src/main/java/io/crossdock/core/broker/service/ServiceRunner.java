@@ -77,8 +77,12 @@ final class ServiceRunner {
     private void report(Throwable failure) {
         Reason reason = Refusal.from(failure).reason();
         boolean passes = reason == Reason.UNAVAILABLE || reason == Reason.BUSY;
-        (failing || passes ? LOG.atDebug() : LOG.atWarn())
-                .log("The service {} of shard {} will try again: {}", name, shard, failure.getMessage());
+        String line = "The service " + name + " of shard " + shard + " will try again: " + failure.getMessage();
+        if (failing || passes) {
+            LOG.debug(line);
+        } else {
+            LOG.warn(line);
+        }
         failing = true;
     }
 
