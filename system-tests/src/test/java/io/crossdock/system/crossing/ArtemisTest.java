@@ -320,6 +320,21 @@ class ArtemisTest {
     }
 
     @Test
+    void aClientIdIsFreeOnceItsSessionHasClosedThoughTheSocketHasNot() throws Exception {
+        var sessions = keep(factory("").getServerLocator().createSessionFactory());
+        var first = sessions.createSession();
+        first.addUniqueMetaData("jms-client-id", name);
+        assertThatThrownBy(() -> context().setClientID(name))
+                .isInstanceOf(jakarta.jms.InvalidClientIDRuntimeException.class);
+        first.close();
+        for (int i = 0; i < 20; i++) {
+            try (JMSContext next = factory("").createContext()) {
+                next.setClientID(name);
+            }
+        }
+    }
+
+    @Test
     void noLocalLeavesOutOnlyItsOwnConnection() throws Exception {
         JMSContext jms = context();
         JMSConsumer consumer = jms.createConsumer(jms.createTopic(name), null, true);

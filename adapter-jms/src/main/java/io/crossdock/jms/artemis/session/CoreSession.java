@@ -258,12 +258,14 @@ final class CoreSession {
             return answer(
                     -1,
                     true,
-                    () -> data.getKey().equals(CLIENT_ID) ? peer.identify(data.getData(), true) : Futures.done());
+                    () -> data.getKey().equals(CLIENT_ID) ? peer.identify(this, data.getData(), true) : Futures.done());
         } else if (packet instanceof SessionAddMetaDataMessageV2 data) {
             return answer(
                     -1,
                     data.isRequiresConfirmations(),
-                    () -> data.getKey().equals(CLIENT_ID) ? peer.identify(data.getData(), false) : Futures.done());
+                    () -> data.getKey().equals(CLIENT_ID)
+                            ? peer.identify(this, data.getData(), false)
+                            : Futures.done());
         } else if (packet instanceof SessionCloseMessage) {
             // The answer also says that every send before it has been stored.
             return answer(
@@ -273,6 +275,7 @@ final class CoreSession {
                             .arrived()
                             .compose(arrived -> close(Ending.CLOSED))
                             .onSuccess(closed -> {
+                                peer.sessionClosed(this);
                                 if (producers.isIdle()) {
                                     channel.confirmAll(true);
                                 }

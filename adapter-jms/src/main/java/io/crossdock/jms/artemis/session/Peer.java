@@ -3,6 +3,7 @@ package io.crossdock.jms.artemis.session;
 import io.crossdock.api.Connection;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Limits;
+import io.crossdock.api.Lock;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Session;
 import io.crossdock.api.Text;
@@ -28,6 +29,11 @@ final class Peer {
     private boolean resumed;
     private final Set<Future<?>> underWay = new HashSet<>();
     private @Nullable String clientId;
+
+    /** The lock on the client id, and the session that gave it. */
+    private record Claim(Object session, Lock lock) {}
+
+    private @Nullable Claim claim;
 
     /** It is resumed if the client has come back after losing a socket. */
     Peer(
@@ -64,13 +70,13 @@ final class Peer {
     }
 
     /** A resource adapter gives one id to several connections, and so asks for no check. */
-    Future<?> identify(String id, boolean unique) {
+    Future<?> identify(Object session, String id, boolean unique) {
         if (clientId != null) {
             return Futures.done();
         }
         String name = JmsNames.clientLock(id);
         Runnable displaced = () -> socket.close("its client connected again");
-        Future<?> locked = Futures.done();
+        Future<Lock> locked = Future.succeededFuture();
         if (unique) {
             locked = Futures.unless(
                     Reason.CONFLICT,
@@ -81,10 +87,23 @@ final class Peer {
         } else if (resumed) {
             locked = broker.lock(name, false, displaced).otherwiseEmpty();
         }
-        return locked.onSuccess(done -> {
+        return locked.onSuccess(lock -> {
+            claim = lock == null ? null : new Claim(session, lock);
             clientId = id;
             broker.setClientId(id);
         });
+    }
+
+    /**
+     * The client waits for its sessions to close but not for its socket, and may use its id again at once. So the id is free before the
+     * session that gave it is answered, as in Artemis.
+     */
+    @SuppressWarnings("ReferenceEquality")
+    void sessionClosed(Object session) {
+        if (claim != null && claim.session() == session) {
+            claim.lock().release();
+            claim = null;
+        }
     }
 
     /** A node that is going answers this before it closes the socket. */

@@ -24,9 +24,12 @@ final class Parser {
 
     private final Tokens tokens;
     private final int maxDepth;
+    private final boolean strict;
     private int depth;
 
-    Parser(Tokens tokens, int maxDepth) {
+    /** Unless it is strict, it takes whatever any release has stored. */
+    Parser(Tokens tokens, int maxDepth, boolean strict) {
+        this.strict = strict;
         this.tokens = tokens;
         this.maxDepth = maxDepth;
     }
@@ -86,10 +89,16 @@ final class Parser {
     }
 
     private Term predicate() {
+        boolean literalTruth = tokens.isAt("TRUE") || tokens.isAt("FALSE");
         Term left = sum();
         String operator = tokens.skipAny("=", "<>", "<", "<=", ">", ">=");
         if (operator != null) {
-            return new Term(Type.BOOLEAN, comparison(operator, left, sum()));
+            Term right = sum();
+            // JMS forbids these words as identifiers, which is what they would be here.
+            if (strict && literalTruth) {
+                as(Type.BOOLEAN, right);
+            }
+            return new Term(Type.BOOLEAN, comparison(operator, left, right));
         }
         if (tokens.skip("IS")) {
             boolean wanted = !tokens.skip("NOT");

@@ -19,16 +19,18 @@ public final class Selector {
         if (text != null && ByteBufUtil.utf8Bytes(text) > limits.selectorBytes()) {
             throw Refusal.tooLarge("the selector is longer than limits.selectorSize, " + limits.selectorBytes());
         }
-        return parse(text, limits.selectorDepth());
+        return parse(text, limits.selectorDepth(), true);
     }
 
     /** Parses a stored selector, which passed the limits that applied when it was stored. */
     public static @Nullable Selector parseStored(@Nullable String text) {
-        return parse(text, Integer.MAX_VALUE);
+        return parse(text, Integer.MAX_VALUE, false);
     }
 
-    private static @Nullable Selector parse(@Nullable String text, int maxDepth) {
-        return text == null || text.isBlank() ? null : new Selector(new Parser(new Tokens(text), maxDepth).selector());
+    private static @Nullable Selector parse(@Nullable String text, int maxDepth, boolean strict) {
+        return text == null || text.isBlank()
+                ? null
+                : new Selector(new Parser(new Tokens(text), maxDepth, strict).selector());
     }
 
     /** A message that cannot be decoded matches nothing. */

@@ -51,6 +51,10 @@ final class Tokens {
         return taken;
     }
 
+    boolean isAt(String symbol) {
+        return kind == Kind.SYMBOL && text.equals(symbol);
+    }
+
     boolean skip(String symbol) {
         return skipAny(symbol) != null;
     }

@@ -94,6 +94,8 @@ class SelectorTest {
                 "n IN (1)",
                 "s LIKE s",
                 "NULL = 1",
+                "TRUE = 0",
+                "FALSE <> 'a'",
                 "n = 1 n",
                 "XPATH '/a'",
                 "n = 99999999999999999999",
