@@ -13,6 +13,7 @@ import io.crossdock.jms.artemis.codec.CoreFormat;
 import io.crossdock.jms.artemis.codec.CoreOutbound;
 import io.crossdock.jms.artemis.session.ArtemisConnection;
 import io.crossdock.jms.artemis.session.ArtemisServer;
+import io.crossdock.jms.artemis.session.TurnedAway;
 import io.crossdock.jms.bridge.JmsConnector;
 import io.crossdock.jms.bridge.OpenWireConnector;
 import io.crossdock.jms.codec.Outbound;
@@ -70,13 +71,16 @@ public final class OpenWireAdapter implements Adapter {
         Shared shared = new Shared(host, format, inactivityMillis, dispatchNumbers);
         host.conversions().serve(CoreOutbound.MAPPING);
         ArtemisServer artemis = new ArtemisServer(host, coreFormat);
-        host.listen(
-                OpenWireSettings.LISTENER,
-                socket -> new ProtocolDispatch(
-                        1,
-                        first -> ArtemisConnection.startsWith(first.readByte())
-                                ? new ArtemisConnection(artemis, socket)
-                                : new OpenWireConnection(shared, socket)));
+        host.listen(OpenWireSettings.LISTENER, socket -> {
+            String draining = host.whyDraining();
+            return draining != null
+                    ? new TurnedAway(socket, draining)
+                    : new ProtocolDispatch(
+                            1,
+                            first -> ArtemisConnection.startsWith(first.readByte())
+                                    ? new ArtemisConnection(artemis, socket)
+                                    : new OpenWireConnection(shared, socket));
+        });
         return Future.succeededFuture();
     }
 

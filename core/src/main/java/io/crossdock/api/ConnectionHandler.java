@@ -33,6 +33,14 @@ public interface ConnectionHandler {
         return Future.succeededFuture();
     }
 
+    /**
+     * Whether it only turns its client away, and closes the connection itself. Any other handler's connection is closed at once if it was
+     * made while the node takes no clients. This one's gets a second.
+     */
+    default boolean turnsAway() {
+        return false;
+    }
+
     /** The node is stopping or being drained: a last chance to tell the client. The connection closes next. */
     default void stopping() {}
 

@@ -38,9 +38,9 @@ import org.jspecify.annotations.Nullable;
 
 /** One socket, on its loop: frames, pings, the topology and the login. Each of its sessions has a channel. */
 public final class ArtemisConnection implements ConnectionHandler {
-    private static final ByteBuf GREETING = Unpooled.unreleasableBuffer(Unpooled.copiedBuffer("ARTEMIS", UTF_8));
+    static final ByteBuf GREETING = Unpooled.unreleasableBuffer(Unpooled.copiedBuffer("ARTEMIS", UTF_8));
     private static final long PING_CHANNEL = 0;
-    private static final long CREATE_CHANNEL = 1;
+    static final long CREATE_CHANNEL = 1;
     private static final long DEFAULT_TTL_MILLIS = 60_000;
 
     /** A string takes two bytes for each character, and a message has fields beside its properties. */

@@ -35,6 +35,7 @@ import org.slf4j.LoggerFactory;
  * write, which costs many times what the broker does with a small message.
  */
 final class NettyConnection extends ChannelInboundHandlerAdapter implements Connection, Output.Listener {
+    private static final long TURN_AWAY_MILLIS = 1_000;
     private static final Logger LOG = LoggerFactory.getLogger(NettyConnection.class);
     static final long CLOSE_TIMEOUT_MILLIS = 2_000;
 
@@ -109,7 +110,9 @@ final class NettyConnection extends ChannelInboundHandlerAdapter implements Conn
         channel.closeFuture().addListener(closed -> loop.execute(connection::ended));
         // Asked only now, since a drain that begins later finds it among the open connections.
         String draining = transport.draining;
-        if (draining != null) {
+        if (draining != null && connection.handler.turnsAway()) {
+            loop.schedule(TURN_AWAY_MILLIS, () -> connection.stop(draining));
+        } else if (draining != null) {
             connection.stop(draining);
         }
     }
