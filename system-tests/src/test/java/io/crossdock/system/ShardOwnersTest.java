@@ -88,7 +88,7 @@ class ShardOwnersTest {
                 amqp(nodes, victim).createChannel().queueDeclare("mine", false, true, false, null);
                 amqp(nodes, victim).createChannel().queueDeclare("other", false, true, false, null);
                 Channel doomed = amqp(nodes, victim).createChannel();
-                doomed.queueDeclare("fleeting", false, false, true, null);
+                doomed.queueDeclare("fleeting", true, false, true, null);
                 doomed.basicConsume("fleeting", (tag, delivery) -> {}, tag -> {});
                 // Nothing will see this consumer leave, so its queue must already be set to expire.
                 Program.awaitUntil(() -> nodes.rest(survivor, "GET", "/v1/queues/fleeting", "")

@@ -16,13 +16,13 @@ record AutoDelete(Channel channel, Session session) {
     private static final Duration ORPHAN_LIFETIME = Duration.ofMinutes(1);
 
     /**
-     * Attaches a consumer. If its node crashes, nothing sees it leave, and the rest of a cluster runs on. So there a transient
-     * auto-delete queue is given its expiry now. A single node deletes such queues when it starts.
+     * Attaches a consumer. If its node crashes, nothing sees it leave, and the rest of a cluster runs on. So there an
+     * auto-delete queue is given its expiry now. A single node deletes the transient ones when it starts.
      */
     Future<Void> join(String queue, Supplier<Future<Void>> attach) {
         return inTurn(queue, attach).onSuccess(attached -> {
             QueueSpec spec = channel.owner.isInCluster() ? autoDeleted(queue) : null;
-            if (spec != null && Declaration.isTransient(spec.attribute())) {
+            if (spec != null) {
                 // It is refused if the queue has gone already, or for a user who could not delete it either.
                 Future<?> unused = keepForReturn(spec);
             }
