@@ -53,7 +53,7 @@ final class GroupReader implements Receiver {
         ConsumerOptions options = ConsumerOptions.DEFAULT
                 .withMode(ConsumerOptions.Mode.COMPETE_IN_RUNS)
                 .withCreate(false)
-                .withSelector(selector(shards));
+                .withSelector(selector(partitions, log.partitions(), shards));
         return group.session().queues().consume(group.queue(), options, this).map(attached -> {
             consumer = attached;
             closeIfDone();
@@ -62,20 +62,25 @@ final class GroupReader implements Receiver {
     }
 
     /**
-     * In a cluster a client takes a partition's records only from its leader. Partitions go round the shards, so those of one node
-     * are mostly whole remainders, which keeps this short.
+     * In a cluster a client takes a partition's records only from its leader. Partitions go round the shards that there were when
+     * they were made, so those of one node are mostly whole remainders of that number, which keeps this short.
      */
-    private @Nullable String selector(int shards) {
-        if (partitions.size() == log.partitions()) {
+    static @Nullable String selector(Set<Integer> partitions, int all, int shards) {
+        if (partitions.size() == all) {
             return null;
         }
+        int period = IntStream.range(2, shards)
+                .filter(each -> IntStream.range(each, all)
+                        .allMatch(index -> partitions.contains(index) == partitions.contains(index - each)))
+                .findFirst()
+                .orElse(shards);
         List<String> terms = new ArrayList<>();
-        for (int first = 0; first < Math.min(shards, log.partitions()); first++) {
-            List<Integer> alike = IntStream.iterate(first, index -> index < log.partitions(), index -> index + shards)
+        for (int first = 0; first < Math.min(period, all); first++) {
+            List<Integer> alike = IntStream.iterate(first, index -> index < all, index -> index + period)
                     .boxed()
                     .toList();
             if (partitions.containsAll(alike)) {
-                terms.add(GroupCopies.PARTITION + " % " + shards + " = " + first);
+                terms.add(GroupCopies.PARTITION + " % " + period + " = " + first);
             } else {
                 alike.stream()
                         .filter(partitions::contains)
