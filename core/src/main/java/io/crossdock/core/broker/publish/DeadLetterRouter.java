@@ -6,7 +6,6 @@ import io.crossdock.api.Futures;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSettings;
-import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
@@ -28,6 +27,7 @@ import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.queue.Discards;
 import io.crossdock.core.engine.queue.QueueHost;
 import io.crossdock.core.engine.queue.store.Removal;
+import io.crossdock.core.engine.routing.Destination;
 import io.crossdock.core.engine.routing.Guard;
 import io.crossdock.core.engine.routing.Route;
 import io.crossdock.core.engine.routing.Router;
@@ -104,18 +104,33 @@ public record DeadLetterRouter(
                 permissions.of(as).check(Action.SEND, address);
             }
             Owner maker = new Owner(Permissions.SYSTEM, "", as.protocol(), as.incarnation());
-            boolean create = !catalog.exists(address) && !target.startsWith(QueueSpec.RESERVED_PREFIX);
+            boolean create = !catalog.exists(address) && !Destinations.isReserved(target);
             Future<Void> created =
                     create ? destinations.create(from, byDefault ? maker : as, address, Settings.NONE) : Futures.done();
-            return created.compose(ready -> {
-                QueueDefinition queue = catalog.requireQueue(target);
-                requireRoom(source, LongStream.of(queue.id()));
-                Work work = new Work();
-                work.add(source.shard(), new Op.Move(removal, epoch));
-                work.add(queue.shard(), new Op.Enqueue(message, new long[] {queue.id()}));
-                return shards.commit(from, work).mapEmpty();
-            });
+            return created.compose(ready -> find(from, target, !named.equals(target)))
+                    .compose(queue -> {
+                        requireRoom(source, LongStream.of(queue.id()));
+                        Work work = new Work();
+                        work.add(source.shard(), new Op.Move(removal, epoch));
+                        work.add(queue.shard(), new Op.Enqueue(message, new long[] {queue.id()}));
+                        return shards.commit(from, work).mapEmpty();
+                    });
         });
+    }
+
+    /** A resident queue takes its own dead letters back, but is no other queue's dead-letter queue. */
+    private Future<Destination.ToQueue> find(Loop from, String name, boolean mayBeResident) {
+        if (!mayBeResident || catalog.queue(name) != null || !Destinations.isReserved(name)) {
+            QueueDefinition queue = catalog.requireQueue(name);
+            return Future.succeededFuture(new Destination.ToQueue(queue.id(), queue.shard()));
+        }
+        int shard = shards.placement().of(name);
+        return shards.get(shard)
+                .ask(from, new ResidentCommand.Find(catalog.id(), name, false))
+                .map(found -> new Destination.ToQueue(
+                        found.orElseThrow(() -> Refusal.notFound("there is no queue " + Text.quote(name)))
+                                .id(),
+                        shard));
     }
 
     @Override

@@ -2,10 +2,12 @@ package io.crossdock.core.engine.queue;
 
 import io.crossdock.api.Address;
 import io.crossdock.api.DeadLetterHistory;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
 import io.crossdock.api.Property;
 import io.crossdock.api.QueueSettings;
+import io.crossdock.api.Reason;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
@@ -337,13 +339,15 @@ final class DeadLetters {
         return visited.map(done -> moved[0]);
     }
 
-    /** A message that was sent here by name has no queue to go back to, and stays. */
+    /** A message that was sent here by name has no queue to go back to, and stays. So does one whose subscription has ended. */
     private Future<Boolean> moveBack(Entry entry, Owner as) {
         return whileHeld(
                 entry,
                 message -> fact(message, SOURCE_QUEUE) instanceof String source
-                        ? moveForOperator(entry, DeadLetterHistory.afresh(message, List.of()), source, as)
-                                .map(true)
+                        ? Futures.unless(
+                                Reason.NOT_FOUND, moveForOperator(entry, DeadLetterHistory.afresh(message, List.of()), source, as)
+                                        .map(true),
+                                () -> Future.succeededFuture(false))
                         : Future.succeededFuture(false));
     }
 

@@ -224,4 +224,26 @@ class ResidentQueuesTest {
         assertThat(node.await(node.session.queues().lookUp("$old"))).isEmpty();
         assertThat(node.await(node.session.state().read("$old"))).containsOnlyKeys("will");
     }
+
+    @Test
+    void itsDeadLettersAreRedrivenToItAndThoseOfOneThatHasEndedStay() {
+        for (String name : List.of("$ended", "$kept")) {
+            node.define(resident(name, name.substring(1)).with(QueueSettings.MAX_DELIVERIES, 1));
+            publish(name.substring(1), "for " + name);
+            node.await(node.consumer(name, 0)
+                    .always(Settlement.FAIL)
+                    .grant(1)
+                    .consumer
+                    .cancel());
+        }
+        node.await(node.session.queues().delete("$ended"));
+        assertThat(node.bodiesIn("dead-letters")).hasSize(2);
+
+        assertThat(node.await(node.session.queues().redrive("dead-letters", 100)))
+                .isOne();
+
+        assertThat(node.bodiesIn("$kept")).containsExactly("for $kept");
+        assertThat(node.bodiesIn("dead-letters")).containsExactly("for $ended");
+        assertThat(node.await(node.session.queues().purge("$kept"))).isOne();
+    }
 }
