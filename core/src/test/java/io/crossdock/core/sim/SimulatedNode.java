@@ -128,7 +128,7 @@ public final class SimulatedNode {
                 Long.toHexString(random.nextLong()));
         watch(space);
         try {
-            node.recover();
+            node.recover(Runnable::run);
         } catch (IOException e) {
             throw new UncheckedIOException(e);
         }

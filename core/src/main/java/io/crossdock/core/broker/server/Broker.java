@@ -36,6 +36,8 @@ import java.util.Map;
 import java.util.ServiceLoader;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentLinkedDeque;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
 import java.util.function.Function;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -143,7 +145,13 @@ public final class Broker implements AutoCloseable {
             single.close();
         });
         String history = LocalJournals.history(resources.folder(), StandbySettings.isOn(resources.settings()));
-        single.recover();
+        ExecutorService readers =
+                Executors.newFixedThreadPool(Runtime.getRuntime().availableProcessors());
+        try {
+            single.recover(readers);
+        } finally {
+            readers.shutdown();
+        }
         Blocking.on(first, () -> single.start(first));
         started.push(() -> Blocking.upTo(STOP_MILLIS, first, () -> single.stop(first)));
         ProtocolServers servers = resources.newServers(single.node());

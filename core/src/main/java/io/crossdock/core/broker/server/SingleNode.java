@@ -29,12 +29,16 @@ import io.crossdock.core.engine.shard.Storage;
 import io.vertx.core.Future;
 import java.io.Closeable;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.Executor;
 import java.util.function.Function;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
@@ -77,14 +81,31 @@ public final class SingleNode implements NodeLinks, DefinitionLog, Closeable {
         return node;
     }
 
-    /** Blocks, before any loop uses the node. */
-    public void recover() throws IOException {
+    /** Blocks, before any loop uses the node. The executor reads the shards, several at once if it can. */
+    public void recover(Executor readers) throws IOException {
         definitions.replica().recover();
+        List<CompletableFuture<Void>> reads = new ArrayList<>();
         while (shards.size() < definitions.catalog().layout().shards()) {
             Shard shard = nextShard();
             shards.add(shard);
+            reads.add(CompletableFuture.runAsync(() -> recover(shard), readers));
+        }
+        try {
+            CompletableFuture.allOf(reads.toArray(CompletableFuture[]::new)).join();
+        } catch (CompletionException failed) {
+            if (failed.getCause() instanceof UncheckedIOException unread) {
+                throw unread.getCause();
+            }
+            throw failed.getCause() instanceof RuntimeException cause ? cause : failed;
+        }
+    }
+
+    private void recover(Shard shard) {
+        try {
             shard.recover();
             shard.checkDefined(definitions.catalog().lastId());
+        } catch (IOException e) {
+            throw new UncheckedIOException(e);
         }
     }
 

@@ -39,6 +39,15 @@ public final class Binary {
         return sizeOf(length + 1L) + length;
     }
 
+    /** The number that the bytes begin with. */
+    public static long firstNumber(byte[] bytes) {
+        long value = 0;
+        for (int i = 0; i == 0 || bytes[i - 1] < 0; i++) {
+            value |= (bytes[i] & 0x7fL) << (7 * i);
+        }
+        return value;
+    }
+
     public static long readNumber(ByteBuf in) {
         long value = 0;
         for (int shift = 0; shift < Long.SIZE; shift += 7) {
@@ -85,7 +94,8 @@ public final class Binary {
 
     /** Checks the length before it allocates. */
     public static byte[] take(ByteBuf in, int length) {
-        return ByteBufUtil.getBytes(in.readSlice(length));
+        int start = in.readerIndex();
+        return ByteBufUtil.getBytes(in.skipBytes(length), start, length);
     }
 
     public static void writeText(ByteBuf out, @Nullable String text) {

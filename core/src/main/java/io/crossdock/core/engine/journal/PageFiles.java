@@ -46,6 +46,7 @@ public final class PageFiles {
                 Location at = new Location(Binary.readNumber(index), Binary.readInt(index), Binary.readInt(index));
                 tables.get(table).restore(read(at), at);
             }
+            tables.get(table).whenRestored().run();
         }
     }
 

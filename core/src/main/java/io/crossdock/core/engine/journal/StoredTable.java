@@ -14,7 +14,13 @@ import java.util.function.Function;
  * @param writer runs off the loop
  * @param reader reads a row at recovery, and adds it to whatever the state derives from the table
  */
-public record StoredTable<R>(Table<R> table, BiConsumer<ByteBuf, R> writer, Function<ByteBuf, R> reader) {
+public record StoredTable<R>(
+        Table<R> table, BiConsumer<ByteBuf, R> writer, Function<ByteBuf, R> reader, Runnable whenRestored) {
+
+    public StoredTable(Table<R> table, BiConsumer<ByteBuf, R> writer, Function<ByteBuf, R> reader) {
+        this(table, writer, reader, () -> {});
+    }
+
     /** The table as of a checkpoint. */
     record Frozen<R>(List<TablePage<R>> pages, BiConsumer<ByteBuf, R> writer) {
         void write(TablePage<R> page, ByteBuf out) {

@@ -345,7 +345,8 @@ final class DeadLetters {
                 entry,
                 message -> fact(message, SOURCE_QUEUE) instanceof String source
                         ? Futures.unless(
-                                Reason.NOT_FOUND, moveForOperator(entry, DeadLetterHistory.afresh(message, List.of()), source, as)
+                                Reason.NOT_FOUND,
+                                moveForOperator(entry, DeadLetterHistory.afresh(message, List.of()), source, as)
                                         .map(true),
                                 () -> Future.succeededFuture(false))
                         : Future.succeededFuture(false));

@@ -10,6 +10,7 @@ import io.netty.buffer.Unpooled;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** A queue's subscriptions as bytes. Each is its length, its id, and its other fields unless they follow from the id. */
@@ -62,6 +63,30 @@ final class PackedSubscriptions {
             all.add(read(next(in)));
         }
         return all;
+    }
+
+    /** Gives each plain subscription to one topic as only that, which saves parsing it, and any other whole. */
+    static void forEach(byte[] packed, Consumer<String> topics, Consumer<Subscription> others) {
+        for (ByteBuf in = Unpooled.wrappedBuffer(packed); in.isReadable(); ) {
+            ByteBuf fields = next(in);
+            String id = fields.readByte() == PLAIN ? Binary.readText(fields) : null;
+            if (id != null && isTopic(id)) {
+                topics.accept(id);
+            } else {
+                others.accept(read(fields.readerIndex(0)));
+            }
+        }
+    }
+
+    /** True only if the filter has no wildcard and no escape. */
+    private static boolean isTopic(String filter) {
+        for (int i = 0; i < filter.length(); i++) {
+            char next = filter.charAt(i);
+            if (next == '+' || next == '#' || next == '*' || next == '>' || next == '\\') {
+                return false;
+            }
+        }
+        return true;
     }
 
     static int count(byte[] packed) {

@@ -17,6 +17,7 @@ import io.crossdock.core.engine.journal.StoredTable;
 import io.crossdock.core.engine.queue.store.QueueStates;
 import io.crossdock.core.engine.table.Table;
 import io.netty.buffer.ByteBuf;
+import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -244,16 +245,20 @@ public final class Residents {
         if (profile.queues == 0) {
             profiles.put(profile);
         }
-        byName.put(enter(
+        Row row = enter(
                 queue.id(),
                 spec.name(),
                 profile,
                 queue.owner().user(),
                 queue.owner().clientId(),
-                PackedSubscriptions.of(spec.subscriptions())));
+                PackedSubscriptions.of(spec.subscriptions()));
+        byName.put(row);
+        byId.put(row.resident);
+        Namespace namespace = requireNonNull(namespaces.get(queue.namespace()));
+        row.subscriptions().forEach(each -> index(namespace, row.resident, each));
     }
 
-    /** Adds a queue to all but the table by name. */
+    /** Counts a queue that its caller puts in the tables and the index. */
     private Row enter(long id, String name, Profile profile, String user, String clientId, byte[] subscriptions) {
         Namespace namespace = namespaces.computeIfAbsent(profile.key.namespace(), unused -> new Namespace());
         Ownership owner = namespace
@@ -268,7 +273,6 @@ public final class Residents {
         if (profile.key.scope() == QueueSpec.Scope.CLIENT) {
             namespace.measured.add(id);
         }
-        byId.put(row.resident);
         if (ResidentIds.isGenerated(id)) {
             generated
                     .computeIfAbsent(GeneratedName.runOf(name), unused -> new TreeSet<>())
@@ -276,7 +280,6 @@ public final class Residents {
         } else {
             highestId = Math.max(highestId, id);
         }
-        row.subscriptions().forEach(each -> index(namespace, row.resident, each));
         return row;
     }
 
@@ -372,16 +375,35 @@ public final class Residents {
 
     /** The profiles must be restored before it. */
     public StoredTable<Row> table() {
-        return new StoredTable<>(
-                byName,
-                Residents::write,
-                in -> enter(
-                        Binary.readNumber(in),
-                        Binary.readText(in),
-                        requireNonNull(profiles.get(new Profile(Binary.readNumber(in), blank.key))),
-                        Binary.readText(in),
-                        Binary.readText(in),
-                        Binary.readBytes(in)));
+        return new StoredTable<>(byName, Residents::write, this::restore, this::indexRestored);
+    }
+
+    private Row restore(ByteBuf in) {
+        return enter(
+                Binary.readNumber(in),
+                Binary.readText(in),
+                requireNonNull(profiles.get(new Profile(Binary.readNumber(in), blank.key))),
+                Binary.readText(in),
+                Binary.readText(in),
+                Binary.readBytes(in));
+    }
+
+    /** It goes in order of id, in which each row is added to the end of a table rather than somewhere within it. */
+    private void indexRestored() {
+        long[] ids = StreamSupport.stream(byName.spliterator(), false)
+                .mapToLong(row -> row.resident.id)
+                .toArray();
+        Arrays.sort(ids);
+        Row[] inOrder = new Row[ids.length];
+        byName.forEach(row -> inOrder[Arrays.binarySearch(ids, row.resident.id)] = row);
+        for (Row row : inOrder) {
+            Namespace namespace = requireNonNull(namespaces.get(row.resident.namespace()));
+            byId.put(row.resident);
+            PackedSubscriptions.forEach(
+                    row.subscriptions,
+                    topic -> namespace.heapBytes += namespace.index.addTopic(row.resident, topic),
+                    other -> index(namespace, row.resident, other));
+        }
     }
 
     private static void write(ByteBuf out, Row row) {

@@ -110,16 +110,26 @@ final class SubscriptionIndex {
             inTrees++;
             return treeOf(filter).add(filter, member);
         }
-        Object now = (levels == filter.levels().size() ? byTopic : byPrefix)
-                .merge(keyOf(filter, levels), member, (old, same) -> {
-                    Table<Member> crowd = old instanceof Member ? new Table<>(BY_QUEUE) : crowd(old);
-                    if (old instanceof Member first) {
-                        crowd.put(first);
-                    }
-                    crowd.put(member);
-                    return crowd;
-                });
-        return now instanceof Table<?> crowd ? crowd.size() : 1;
+        return add(levels == filter.levels().size() ? byTopic : byPrefix, keyOf(filter, levels), member);
+    }
+
+    /** As {@link #add}, for a plain subscription to one topic, and returns its {@link #heapBytes}. */
+    long addTopic(Resident resident, String topic) {
+        return keyedBytes(topic, add(byTopic, topic, resident) - 1);
+    }
+
+    private static int add(Map<String, Object> index, String key, Member member) {
+        Object old = index.putIfAbsent(key, member);
+        if (old == null) {
+            return 1;
+        }
+        Table<Member> crowd = old instanceof Member ? new Table<>(BY_QUEUE) : crowd(old);
+        if (old instanceof Member first) {
+            crowd.put(first);
+            index.put(key, crowd);
+        }
+        crowd.put(member);
+        return crowd.size();
     }
 
     /** Returns how many subscriptions still have the same filter. */
@@ -155,13 +165,18 @@ final class SubscriptionIndex {
         long ownBytes = PackedSubscriptions.isPlain(subscription)
                 ? 0
                 : 160 + 2L * subscription.id().length() + (selector == null ? 0 : 40L * selector.length());
+        int levels = keyLevels(filter);
+        if (levels > 0) {
+            return ownBytes + keyedBytes(keyOf(filter, levels), others);
+        }
         long textBytes = filter.levels().stream()
                 .mapToLong(level -> Binary.sizeOf(level.text()))
                 .sum();
-        if (keyLevels(filter) == 0) {
-            return ownBytes + (others == 0 ? 130L * filter.levels().size() + textBytes : 64);
-        }
-        return ownBytes + (others == 0 ? 88 + textBytes : others == 1 ? 160 : 8);
+        return ownBytes + (others == 0 ? 130L * filter.levels().size() + textBytes : 64);
+    }
+
+    private static long keyedBytes(String key, int others) {
+        return others == 0 ? 88L + Binary.sizeOf(key) : others == 1 ? 160 : 8;
     }
 
     /** Gives a queue once for each of its subscriptions that takes the message. */

@@ -21,6 +21,7 @@ public final class Table<R> implements Iterable<R> {
     private final Comparator<R> order;
     private final List<TablePage<R>> pages = new ArrayList<>();
     private int size;
+    private int lastChanged;
 
     public Table(Comparator<R> order) {
         this.order = order;
@@ -45,6 +46,7 @@ public final class Table<R> implements Iterable<R> {
             pages.add(new TablePage<>());
         }
         int number = pageOf(row);
+        lastChanged = number;
         int index = pages.get(number).search(row, order);
         if (index >= 0) {
             return changeable(number).replace(index, row);
@@ -101,6 +103,14 @@ public final class Table<R> implements Iterable<R> {
     private int pageOf(R probe) {
         int low = 0;
         int high = pages.size() - 1;
+        // Ids come in order, and a broadcast visits them in order, so the page is mostly the one that was changed last.
+        int hint = lastChanged;
+        if (hint <= high && hint > 0 && order.compare(pages.get(hint).row(0), probe) <= 0) {
+            if (hint == high || order.compare(pages.get(hint + 1).row(0), probe) > 0) {
+                return hint;
+            }
+            low = hint + 1;
+        }
         while (low < high) {
             int middle = (low + high + 1) >>> 1;
             if (order.compare(pages.get(middle).row(0), probe) <= 0) {

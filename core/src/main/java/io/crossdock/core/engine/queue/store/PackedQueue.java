@@ -7,6 +7,7 @@ import io.crossdock.core.engine.journal.Extent;
 import io.netty.buffer.ByteBuf;
 import io.netty.buffer.ByteBufUtil;
 import io.netty.buffer.Unpooled;
+import java.util.Arrays;
 import java.util.function.Consumer;
 
 /**
@@ -22,13 +23,14 @@ public record PackedQueue(long id, QueueStates.Totals totals, int messages, long
 
     private static final QueueStates.Totals NO_TOTALS = new QueueStates.Totals();
     private static final byte[] NO_BYTES = {};
+    private static final byte[] EMPTY = new byte[3];
 
     static PackedQueue probe(long id) {
         return new PackedQueue(id, NO_TOTALS, 0, 0, NO_BYTES);
     }
 
     static PackedQueue empty(long id, QueueStates.Totals totals) {
-        return new PackedQueue(id, totals, 0, 0, new byte[3]);
+        return new PackedQueue(id, totals, 0, 0, EMPTY);
     }
 
     /** Whether the queue waits for nothing but consumers and the expiry of its messages. */
@@ -63,6 +65,17 @@ public record PackedQueue(long id, QueueStates.Totals totals, int messages, long
         }));
     }
 
+    boolean holdsTheSameAs(PackedQueue other) {
+        return messages == other.messages
+                && earliestExpiryMillis == other.earliestExpiryMillis
+                && Arrays.equals(bytes, other.bytes);
+    }
+
+    /** This queue, holding what another does. The two share their bytes. */
+    PackedQueue holdingTheSameAs(PackedQueue other) {
+        return new PackedQueue(id, totals, other.messages, other.earliestExpiryMillis, other.bytes);
+    }
+
     /** Uses the scratch buffer. */
     PackedQueue with(QueueChange.Spread arrival, Extent record, ByteBuf scratch) {
         ByteBuf in = Unpooled.wrappedBuffer(bytes);
@@ -81,7 +94,7 @@ public record PackedQueue(long id, QueueStates.Totals totals, int messages, long
     }
 
     public long sizeBytes() {
-        return Binary.readNumber(Unpooled.wrappedBuffer(bytes));
+        return Binary.firstNumber(bytes);
     }
 
     /** Beyond the first few, a message counts with what it will take once the queue is unpacked. */

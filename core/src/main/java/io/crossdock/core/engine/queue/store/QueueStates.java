@@ -276,7 +276,7 @@ public final class QueueStates {
             row = PackedQueue.empty(queueId, totals);
         }
         if (row != null && row.messages() < PackedQueue.MAX_MESSAGES) {
-            row = row.with(spread, message.record, scratch);
+            row = message.addTo(row, scratch);
             put(row);
             if (row.messages() > spread.maxMessages() || row.sizeBytes() > spread.maxBytes()) {
                 onOutgrown.accept(queueId);

@@ -5,6 +5,7 @@ import io.crossdock.core.engine.journal.Extent;
 import io.netty.buffer.ByteBuf;
 import java.util.Arrays;
 import java.util.BitSet;
+import org.jspecify.annotations.Nullable;
 
 /**
  * A message on its way into a crowd of idle queues. Its record has been applied, but adding it to all of them at once would
@@ -16,6 +17,8 @@ final class Spreading {
 
     private final BitSet done = new BitSet();
     private int cursor;
+    private @Nullable PackedQueue lastBefore;
+    private @Nullable PackedQueue lastAfter;
 
     Spreading(QueueChange.Spread spread, Extent record) {
         this.spread = spread;
@@ -40,6 +43,16 @@ final class Spreading {
         }
         done.set(cursor);
         return spread.queueIds()[cursor];
+    }
+
+    /** The queue with this message added. Queues that were alike stay so, which leaves the collector far less to copy. */
+    PackedQueue addTo(PackedQueue row, ByteBuf scratch) {
+        if (lastBefore != null && lastAfter != null && row.holdsTheSameAs(lastBefore)) {
+            return row.holdingTheSameAs(lastAfter);
+        }
+        lastBefore = row;
+        lastAfter = row.with(spread, record, scratch);
+        return lastAfter;
     }
 
     void write(ByteBuf out) {
