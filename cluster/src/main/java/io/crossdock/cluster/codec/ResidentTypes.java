@@ -127,5 +127,12 @@ final class ResidentTypes {
                 ResidentCommand.Begin::owner,
                 ResidentCommand.Begin::spec,
                 ResidentCommand.Begin::state);
+        types.add(
+                537,
+                ResidentCommand.Gather.class,
+                in -> new ResidentCommand.Gather(in.get(), in.get(), in.get()),
+                ResidentCommand.Gather::namespace,
+                ResidentCommand.Gather::message,
+                ResidentCommand.Gather::publisher);
     }
 }

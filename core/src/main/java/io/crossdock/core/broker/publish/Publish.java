@@ -7,8 +7,11 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
+import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.routing.Route;
+import io.crossdock.core.engine.shard.ResidentCommand;
 import io.crossdock.core.engine.transaction.Work;
+import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -19,6 +22,9 @@ final class Publish extends Step implements Confirmation {
     private static final int ROUND_BYTES = 2 << 20;
 
     private static final int SHORT_ROUND_BYTES = 32 << 10;
+
+    /** A shard tells the routers of a crowd as twice its size, so this is about 4,000 subscriptions there. */
+    private static final int CROWD = 8_192;
 
     private final Message message;
     private final List<Message> messages;
@@ -73,6 +79,8 @@ final class Publish extends Step implements Confirmation {
             Promise<Void> sent = Promise.promise();
             publisher.holdUntil(sent.future());
             storeInRounds(route, publisher.nextTurn(), sent);
+        } else if (reachesCrowd(route)) {
+            gatherAndStore(route, publisher.nextTurn());
         } else if (route.isStored()) {
             store(route, publisher.nextTurn());
         }
@@ -90,6 +98,36 @@ final class Publish extends Step implements Confirmation {
         } else {
             note(live);
         }
+    }
+
+    private static boolean reachesCrowd(Route route) {
+        for (int i = 0; i < route.residents().size(); i++) {
+            if (route.residents().get(i).crowd() >= CROWD) {
+                return true;
+            }
+        }
+        return false;
+    }
+
+    /** A shard that matched a crowd in one turn would stall its loop. Later messages wait, so that none overtakes this one. */
+    private void gatherAndStore(Route route, int turn) {
+        answersLeft++;
+        Future<Void> gathered = Calls.forEach(
+                route.residents(),
+                shard -> publisher
+                        .shards
+                        .get(shard.shard())
+                        .ask(
+                                publisher.loop,
+                                new ResidentCommand.Gather(
+                                        shard.namespace(), route.addressed(message), publisher.client())));
+        Promise<Void> sent = Promise.promise();
+        publisher.holdUntil(sent.future());
+        gathered.onComplete(ended -> publisher.loop.execute(() -> {
+            store(route, turn);
+            confirmed(Outcome.Accepted.UNROUTED);
+            sent.complete();
+        }));
     }
 
     private int logsInRound() {

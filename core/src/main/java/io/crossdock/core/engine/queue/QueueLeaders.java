@@ -262,6 +262,7 @@ public final class QueueLeaders {
     }
 
     public void layoutChanged(Layout before, Layout now) {
+        residents.layoutChanged();
         Move move = now.move();
         Move earlier = before.move();
         if (move == null

@@ -3,6 +3,7 @@ package io.crossdock.core.engine.queue;
 import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.Client;
+import io.crossdock.api.Futures;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.Refusal;
@@ -26,6 +27,7 @@ import io.crossdock.core.engine.resident.Profile;
 import io.crossdock.core.engine.resident.Resident;
 import io.crossdock.core.engine.resident.ResidentChange;
 import io.crossdock.core.engine.resident.Residents;
+import io.crossdock.core.engine.resident.SlicedMatch;
 import io.crossdock.core.engine.routing.Guard;
 import io.vertx.core.Future;
 import java.util.ArrayList;
@@ -82,6 +84,8 @@ public final class ResidentLeaders implements Residents.Observer {
     /** By namespace, the name after which its queues are still to be held to their policies. */
     private final Map<Long, String> reviews = new TreeMap<>();
 
+    private final Gatherings gatherings;
+
     private long expirySweptTo;
     private int wokenSinceRest;
     private boolean stopped;
@@ -97,6 +101,7 @@ public final class ResidentLeaders implements Residents.Observer {
         this.residents = residents;
         this.namespaces = namespaces;
         this.leaders = leaders;
+        gatherings = new Gatherings(host.loop());
         residents.observer = this;
         states.onOutgrown(id -> host.loop().execute(() -> ensureLeader(id)));
     }
@@ -151,6 +156,7 @@ public final class ResidentLeaders implements Residents.Observer {
         leader.onHoldingProducers = holds -> tellIfFull(queueId, namespace, holds);
         leaders.put(queueId, leader);
         awake.put(queueId, leader);
+        gatherings.woken(queueId);
         host.memory().definitions().add(LEADER_BYTES);
         if (awake.size() > SPARE_LEADERS && ++wokenSinceRest == SPARE_LEADERS / 4) {
             host.loop().execute(() -> restSome(SPARE_LEADERS));
@@ -218,6 +224,7 @@ public final class ResidentLeaders implements Residents.Observer {
 
     /** The defaults of a namespace have changed. */
     public void review(long namespace) {
+        gatherings.dropAll();
         templates.clear();
         reviews.put(namespace, "");
         List.copyOf(awake.values()).stream()
@@ -389,21 +396,50 @@ public final class ResidentLeaders implements Residents.Observer {
         }
         keeper(namespace).beforeMatch();
         Sorter sorter = new Sorter(namespace, guard, topic, message);
+        Audience gathered = slots.length == 0 && log == null
+                ? gatherings.take(namespaceId, publisher, message, sorter::admits)
+                : null;
+        if (gathered != null) {
+            return gathered;
+        }
         residents.match(
                 namespaceId,
                 topic,
                 message,
                 publisher,
                 slots.length == 0 ? sorter : onlyIn(BitSet.valueOf(slots), sorter));
-        Map<QueuePolicy, long[]> idle = sorter.idle.isEmpty() ? Map.of() : new LinkedHashMap<>();
-        sorter.idle.forEach((policy, ids) -> idle.put(policy, ids.toArray()));
+        Audience found = sorter.audience();
+        Map<QueuePolicy, long[]> idle = found.idle();
         // A trace sees only what leaders do.
         if (namespace.watch().isOn()
                 && idle.values().stream().mapToInt(ids -> ids.length).sum() <= MAX_TRACED) {
             idle.values().stream().flatMapToLong(Arrays::stream).forEach(sorter.led::add);
             return new Audience(sorter.led.toArray(), Map.of());
         }
-        return new Audience(sorter.led.toArray(), idle);
+        return found;
+    }
+
+    /** Finds the queues for a broadcast that is about to come, without holding up the loop. See {@link Gatherings}. */
+    public Future<Void> gather(long namespaceId, Message message, @Nullable Client publisher) {
+        QueueHost.Neighbours namespace = namespaces.apply(namespaceId);
+        if (namespace == null
+                || !(message.address() instanceof Topic topic)
+                || gatherings.isFull()
+                || host.layout().get().move() != null) {
+            return Futures.done();
+        }
+        Guard guard = namespace.guard(topic, null);
+        SlicedMatch match = guard == null ? null : residents.beginMatch(namespaceId, topic, message, publisher);
+        if (guard == null || match == null) {
+            return Futures.done();
+        }
+        Sorter sorter = new Sorter(namespace, guard, topic, message);
+        return gatherings.begin(new Gatherings.Key(namespaceId, publisher), message, match, sorter, sorter::audience);
+    }
+
+    /** An audience that was gathered under another layout may lack queues, or have some that have left. */
+    void layoutChanged() {
+        gatherings.dropAll();
     }
 
     private static Consumer<Resident> onlyIn(BitSet slots, Consumer<Resident> taker) {
@@ -440,7 +476,7 @@ public final class ResidentLeaders implements Residents.Observer {
         @Override
         @SuppressWarnings("ReferenceEquality")
         public void accept(Resident resident) {
-            if (isLeaving(resident.id) || !passes(resident)) {
+            if (!admits(resident)) {
                 return;
             }
             if (awake.containsKey(resident.id)) {
@@ -456,6 +492,16 @@ public final class ResidentLeaders implements Residents.Observer {
                 lastIds = plain ? idle.computeIfAbsent(policy, unused -> new Audience.Ids()) : led;
             }
             lastIds.add(resident.id);
+        }
+
+        Audience audience() {
+            Map<QueuePolicy, long[]> ids = idle.isEmpty() ? Map.of() : new LinkedHashMap<>();
+            idle.forEach((policy, some) -> ids.put(policy, some.toArray()));
+            return new Audience(led.toArray(), ids);
+        }
+
+        boolean admits(Resident resident) {
+            return !isLeaving(resident.id) && passes(resident);
         }
 
         private boolean passes(Resident resident) {
@@ -582,6 +628,7 @@ public final class ResidentLeaders implements Residents.Observer {
 
     void stop() {
         stopped = true;
+        gatherings.dropAll();
         host.memory().definitions().add((long) -LEADER_BYTES * awake.size());
         awake.clear();
         interests.clear();

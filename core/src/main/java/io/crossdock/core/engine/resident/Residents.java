@@ -17,6 +17,7 @@ import io.crossdock.core.engine.journal.StoredTable;
 import io.crossdock.core.engine.queue.store.QueueStates;
 import io.crossdock.core.engine.table.Table;
 import io.netty.buffer.ByteBuf;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.HashMap;
@@ -95,6 +96,7 @@ public final class Residents {
         final QueueStates.Totals totals = new QueueStates.Totals();
         final Map<String, Map<String, Ownership>> byProtocol = new HashMap<>();
         final Set<Long> measured = new TreeSet<>();
+        final List<SlicedMatch> matching = new ArrayList<>(0);
         long queues;
         long heapBytes;
     }
@@ -153,6 +155,12 @@ public final class Residents {
         if (found != null) {
             found.index.match(topic, message, publisher, taker);
         }
+    }
+
+    /** As {@link #match}, for a crowd. Null if the namespace has had no queue here. */
+    public @Nullable SlicedMatch beginMatch(long namespace, Topic topic, Message message, @Nullable Client publisher) {
+        Namespace found = namespaces.get(namespace);
+        return found == null ? null : new SlicedMatch(found.index, found.matching, topic, message, publisher);
     }
 
     /** The generated queues whose owners' incarnation passes the test. */
@@ -289,6 +297,7 @@ public final class Residents {
 
     private void index(Namespace namespace, Resident resident, Subscription subscription) {
         int crowd = namespace.index.add(resident, subscription);
+        namespace.matching.forEach(match -> match.subscribed(resident, subscription));
         namespace.heapBytes += SubscriptionIndex.heapBytes(subscription, crowd - 1);
         if (observer != null) {
             observer.subscribed(resident.namespace(), subscription.filter(), crowd);

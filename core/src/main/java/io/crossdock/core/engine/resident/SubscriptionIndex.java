@@ -10,10 +10,14 @@ import io.crossdock.core.engine.routing.Binding;
 import io.crossdock.core.engine.routing.TopicTree;
 import io.crossdock.core.engine.selector.Selector;
 import io.crossdock.core.engine.table.Table;
+import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
+import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
+import java.util.NoSuchElementException;
 import java.util.function.Consumer;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -181,32 +185,66 @@ final class SubscriptionIndex {
 
     /** Gives a queue once for each of its subscriptions that takes the message. */
     void match(Topic topic, Message message, @Nullable Client publisher, Consumer<Resident> taker) {
-        Consumer<Member> offer = member -> {
-            if (!(member instanceof Special special) || accepts(special, message, publisher)) {
-                taker.accept(member.resident());
+        Consumer<Member> offer = member -> offer(member, message, publisher, taker);
+        forEachGroup(topic, offer, crowd -> crowd.forEach(offer));
+    }
+
+    /** The members whose filters match the topic now. Later changes of the index do not show in it. */
+    Iterator<Member> snapshot(Topic topic) {
+        List<Member> few = new ArrayList<>();
+        List<Iterable<Member>> groups = new ArrayList<>(List.of(few));
+        forEachGroup(topic, few::add, crowd -> groups.add(crowd.snapshot()));
+        Iterator<Iterable<Member>> rest = groups.iterator();
+        // A stream's flatMap would read each group whole.
+        return new Iterator<>() {
+            private Iterator<Member> group = Collections.emptyIterator();
+
+            @Override
+            public boolean hasNext() {
+                while (!group.hasNext() && rest.hasNext()) {
+                    group = rest.next().iterator();
+                }
+                return group.hasNext();
+            }
+
+            @Override
+            public Member next() {
+                if (!hasNext()) {
+                    throw new NoSuchElementException();
+                }
+                return group.next();
             }
         };
+    }
+
+    static void offer(Member member, Message message, @Nullable Client publisher, Consumer<Resident> taker) {
+        if (!(member instanceof Special special) || accepts(special, message, publisher)) {
+            taker.accept(member.resident());
+        }
+    }
+
+    private void forEachGroup(Topic topic, Consumer<Member> single, Consumer<Table<Member>> crowds) {
         String name = topic.name();
-        offerAll(byTopic.get(name), offer);
+        offerAll(byTopic.get(name), single, crowds);
         if (!byPrefix.isEmpty()) {
-            offerAll(byPrefix.get(name), offer);
+            offerAll(byPrefix.get(name), single, crowds);
             for (int end = name.indexOf('/'); end >= 0; end = name.indexOf('/', end + 1)) {
-                offerAll(byPrefix.get(name.substring(0, end)), offer);
+                offerAll(byPrefix.get(name.substring(0, end)), single, crowds);
             }
         }
         if (inTrees > 0) {
-            others.match(topic).forEach(offer);
+            others.match(topic).forEach(single);
             if (name.charAt(0) != '$') {
-                unreserved.match(topic).forEach(offer);
+                unreserved.match(topic).forEach(single);
             }
         }
     }
 
-    private static void offerAll(@Nullable Object members, Consumer<Member> offer) {
+    private static void offerAll(@Nullable Object members, Consumer<Member> single, Consumer<Table<Member>> crowds) {
         if (members instanceof Member only) {
-            offer.accept(only);
+            single.accept(only);
         } else if (members != null) {
-            crowd(members).forEach(offer);
+            crowds.accept(crowd(members));
         }
     }
 

@@ -1,5 +1,6 @@
 package io.crossdock.core.engine.shard;
 
+import io.crossdock.api.Client;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Settings;
@@ -133,6 +134,14 @@ public sealed interface ResidentCommand<T> extends Command<T> {
         @Override
         public Future<List<ResidentQueue>> run(ShardLeader shard) {
             return Future.succeededFuture(shard.residents.sample(namespace, message, limit));
+        }
+    }
+
+    /** Readies the shard for a message that this client is about to send to a crowd. It stores nothing. */
+    record Gather(long namespace, Message message, Client publisher) implements ResidentCommand<Void> {
+        @Override
+        public Future<Void> run(ShardLeader shard) {
+            return shard.queues.residents.gather(namespace, message, publisher);
         }
     }
 

@@ -3,6 +3,7 @@ package io.crossdock.core.engine.queue;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.crossdock.api.Delivery;
+import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
@@ -15,6 +16,11 @@ import io.crossdock.api.Transaction;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.core.engine.catalog.ShardInterests;
 import io.crossdock.core.engine.loop.Calls;
+import io.crossdock.core.engine.shard.LocalHandle;
+import io.crossdock.core.engine.shard.ResidentCommand;
+import io.crossdock.core.engine.shard.ShardHandle;
+import io.crossdock.core.engine.shard.StoreCommand;
+import io.crossdock.core.engine.write.Op;
 import io.crossdock.core.sim.SimulatedNode;
 import io.crossdock.core.sim.Worker;
 import io.vertx.core.Future;
@@ -245,5 +251,43 @@ class ResidentQueuesTest {
         assertThat(node.bodiesIn("$kept")).containsExactly("for $kept");
         assertThat(node.bodiesIn("dead-letters")).containsExactly("for $ended");
         assertThat(node.await(node.session.queues().purge("$kept"))).isOne();
+    }
+
+    @Test
+    void aCrowdIsGatheredBetweenOtherWorkAndEachQueueGetsTheBroadcastOnce() {
+        List<String> crowd = IntStream.range(0, 100_000)
+                .mapToObj(i -> "$d/" + i)
+                .filter(name -> node.session.queues().shardOf(name) == 0)
+                .limit(4_502)
+                .toList();
+        node.await(Calls.map(
+                crowd.subList(1, crowd.size()), name -> node.session.queues().declare(resident(name, "all", "all/#"))));
+        node.advance(UNTIL_IDLE);
+        Message first = SimulatedNode.message("topic://all", "first").build();
+        ShardHandle shard = new LocalHandle(node.host(0));
+        Future<Void> gathered =
+                shard.ask(node.session.loop(), new ResidentCommand.Gather(0, first, node.session.client()));
+        node.advance(Duration.ofMillis(50));
+        node.await(gathered);
+
+        node.define(resident(crowd.get(0), "all"));
+        Worker woken = node.consumer(crowd.get(1), 10);
+        node.await(node.session.queues().delete(crowd.get(2)));
+        node.await(node.session.queues().unsubscribe(crowd.get(3), "all"));
+        node.await(node.session.queues().unsubscribe(crowd.get(3), "all/#"));
+        Op match = new Op.Match(first, 0, node.session.client(), null, 0, Op.Match.ALL_SLOTS);
+        Future<?> stored = shard.ask(node.session.loop(), new StoreCommand.Publish(List.of(match)));
+        Future<?> second = node.publishing(SimulatedNode.message("topic://all", "second"));
+        Future<?> third = node.publishing(SimulatedNode.message("topic://all", "third"));
+        node.advance(Duration.ofMillis(100));
+        node.await(Future.all(stored, second, third));
+
+        assertThat(woken.received()).containsExactly("first", "second", "third");
+        assertThat(node.bodiesIn(crowd.get(3)))
+                .as("one that left after it was gathered")
+                .containsExactly("first");
+        for (int device : List.of(0, 4, 4_501)) {
+            assertThat(node.bodiesIn(crowd.get(device))).containsExactly("first", "second", "third");
+        }
     }
 }
