@@ -59,15 +59,7 @@ public final class RetainedMessages {
 
     public void apply(RetainedChange change, long position, int sizeBytes) {
         if (change instanceof RetainedChange.Retained set) {
-            // A topic keeps its first name, so that a change leaves the collector one new object to copy rather than
-            // three.
-            Row old = topics.get(Row.probe(set.namespace(), set.topic()));
-            put(new Row(
-                    set.namespace(),
-                    old == null ? set.topic() : old.topic,
-                    position,
-                    sizeBytes,
-                    set.expiresAtMillis()));
+            put(new Row(set.namespace(), set.topic(), position, sizeBytes, set.expiresAtMillis()));
         } else if (change instanceof RetainedChange.Cleared cleared) {
             Row row = topics.get(Row.probe(cleared.namespace(), cleared.topic()));
             if (row != null && row.position <= cleared.upToPosition()) {
