@@ -12,8 +12,10 @@ import io.crossdock.api.Text;
 import io.crossdock.api.admin.BrokerAdmin;
 import io.crossdock.api.admin.Nodes.DesiredState;
 import io.crossdock.rest.admin.ClusterResource;
+import io.crossdock.rest.admin.Conditions;
 import io.crossdock.rest.admin.DefinitionsResource;
 import io.crossdock.rest.admin.ExchangeResource;
+import io.crossdock.rest.admin.FormResource;
 import io.crossdock.rest.admin.GroupResource;
 import io.crossdock.rest.admin.InsightResource;
 import io.crossdock.rest.admin.LogResource;
@@ -23,8 +25,11 @@ import io.crossdock.rest.admin.ObjectStoreResource;
 import io.crossdock.rest.admin.OpenApi;
 import io.crossdock.rest.admin.Operations;
 import io.crossdock.rest.admin.PickedMessages;
+import io.crossdock.rest.admin.PolicyResource;
 import io.crossdock.rest.admin.QueueResource;
+import io.crossdock.rest.admin.QueueSearch;
 import io.crossdock.rest.admin.UserResource;
+import io.crossdock.rest.codec.Documents;
 import io.crossdock.rest.config.RestSettings;
 import io.crossdock.rest.console.ConsoleFiles;
 import io.crossdock.rest.delivery.LogEvents;
@@ -103,6 +108,9 @@ final class Routes {
                 route(POST, queue + "/messages/delete", PickedMessages::delete),
                 route(POST, queue + "/messages/move", PickedMessages::move),
                 route(POST, queue + "/messages/resend", PickedMessages::resend),
+                route(POST, queue + "/messages/redrive", PickedMessages::redrive),
+                route(GET, queue + "/search?text&selector&after&limit&onlyIds", QueueSearch::run),
+                route(GET, "/v1/sessions?after&limit&match", QueueResource::listSessions),
                 route(POST, queue + "/settings", QueueResource::configure),
                 route(POST, queue + "/pause", call -> QueueResource.pause(call, true)),
                 route(POST, queue + "/resume", call -> QueueResource.pause(call, false)),
@@ -123,12 +131,19 @@ final class Routes {
                 route(PUT, group + "?from&partition&topic&selector&order", GroupResource::declare),
                 route(GET, group, GroupResource::describe),
                 route(DELETE, group, GroupResource::delete),
-                route(POST, group + "/rewind?from", GroupResource::rewind),
+                route(GET, group + "/partitions", GroupResource::partitions),
+                route(POST, group + "/rewind?from&partition", GroupResource::rewind),
                 route(POST, group + "/receive?wait&lease&ack&max", forClients(call -> Poll.run(call, lease))),
                 route(POST, group + "/receipts/{receipt}/{outcome}?reason", Settling::one),
                 route(POST, group + "/settle", Settling::many),
                 route(GET, "/v1/self", UserResource::self),
-                route(GET, "/v1/users?after&limit", UserResource::list),
+                route(GET, "/v1/rights?address", FormResource::rights),
+                route(GET, "/v1/settings", FormResource::settings),
+                route(
+                        GET,
+                        "/v1/standby",
+                        call -> call.json(200, Documents.of(call.admin().standby()))),
+                route(GET, "/v1/users?after&limit&match", UserResource::list),
                 route(PUT, "/v1/users/{name}", UserResource::define),
                 route(GET, "/v1/users/{name}", UserResource::describe),
                 route(DELETE, "/v1/users/{name}?force", UserResource::delete),
@@ -162,8 +177,10 @@ final class Routes {
                         NamedResources.endpoints(),
                         InsightResource.endpoints(),
                         NamespaceResource.endpoints(),
-                        ExchangeResource.endpoints())
+                        ExchangeResource.endpoints(),
+                        PolicyResource.endpoints())
                 .flatMap(some -> some)
+                .map(Conditions::addTo)
                 .toList();
     }
 

@@ -7,6 +7,7 @@ info:
     Queues, topics and logs over HTTP. Durations are written as 250ms, 30s or 7d, and sizes as 64MiB.
     Every route takes the header Crossdock-Namespace or the query parameter namespace, and then acts in that namespace.
     An unknown query parameter, Crossdock- header or JSON field is refused.
+    The GET of one definition has an ETag. Its PUT, PATCH and DELETE take If-Match and If-None-Match, and answer 412 if that fails.
 security: [{basic: []}, {bearer: []}, {}]
 paths:
   /v1/topics/{topic}:
@@ -84,8 +85,8 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     patch:
       operationId: configureQueue
-      summary: Change some settings of a queue
-      requestBody: &settings {content: {application/json: {schema: {$ref: "#/components/schemas/QueueSettings"}}}}
+      summary: Change some settings of a queue, or its topics; null resets a setting
+      requestBody: &queueChanges {content: {application/json: {schema: {$ref: "#/components/schemas/Queue"}}}}
       responses: &queue
         "200": {$ref: "#/components/responses/Queue"}
         default: {$ref: "#/components/responses/Problem"}
@@ -219,7 +220,7 @@ paths:
   /v1/queue-defaults/{pattern}:
     parameters:
       - {name: pattern, in: path, required: true, description: "* is any text. Longer patterns win.", schema: {type: string}}
-    put: {operationId: defineQueueDefaults, summary: Set defaults for matching queues, requestBody: *settings, responses: *done}
+    put: {operationId: defineQueueDefaults, summary: Set defaults for matching queues, requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/QueueSettings"}}}}, responses: *done}
     delete: {operationId: deleteQueueDefaults, summary: Remove a pattern's defaults, responses: *done}
 
   /v1/log-defaults:
@@ -363,12 +364,21 @@ paths:
         default: {$ref: "#/components/responses/Problem"}
     get: {operationId: describeGroup, summary: Show a group's lag, responses: *group}
     delete: {operationId: deleteGroup, summary: Delete a group, responses: *done}
+  /v1/logs/{name}/groups/{group}/partitions:
+    parameters: *inGroup
+    get:
+      operationId: describeGroupByPartition
+      summary: Show a group's lag in each partition
+      responses:
+        "200": {description: "One that it has not begun has no nextOffset.", content: {application/json: {schema: {type: object, properties: {partitions: {type: array, items: {type: object, properties: {partition: {type: integer}, nextOffset: {type: integer}, unsettled: {type: integer}, lag: {type: integer}}}}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
   /v1/logs/{name}/groups/{group}/rewind:
     parameters: *inGroup
     post:
       operationId: rewindGroup
       summary: Move a group to an offset or a time
       parameters:
+        - {name: partition, in: query, description: Move it only in this one., schema: {type: integer, minimum: 0}}
         - $ref: "#/components/parameters/from"
       responses: *group
   /v1/logs/{name}/groups/{group}/receive:
@@ -386,13 +396,13 @@ paths:
       operationId: describeSelf
       summary: Who is logged in
       responses:
-        "200": {description: The user and its roles., content: {application/json: {schema: {type: object, properties: {user: {type: string}, roles: {type: array, items: {type: string}}, loginsRequired: {type: boolean}, namespace: {type: string}, namespaces: {description: Those that it may enter., type: array, items: {type: string}}, administersBroker: {type: boolean}}}}}}
+        "200": {description: The user and its roles., content: {application/json: {schema: {type: object, properties: {user: {type: string}, roles: {type: array, items: {type: string}}, loginsRequired: {type: boolean}, namespace: {type: string}, namespaces: {description: Those that it may enter., type: array, items: {type: string}}, administersBroker: {type: boolean}, may: {description: What it can do under some name., type: array, items: {enum: [monitor, administer, monitor-broker, administer-broker, send, receive-topics, create-queues, create-logs, create-exchanges]}}}}}}}
         default: {$ref: "#/components/responses/Problem"}
   /v1/users:
     get:
       operationId: listUsers
       summary: List users by name
-      parameters: [{$ref: "#/components/parameters/after"}, {$ref: "#/components/parameters/limit"}]
+      parameters: *search
       responses:
         "200": {description: It needs the role admin or monitor., content: {application/json: {schema: {type: object, properties: {users: {type: array, items: {$ref: "#/components/schemas/User"}}, next: {type: string}}}}}}
         default: {$ref: "#/components/responses/Problem"}
@@ -713,11 +723,133 @@ paths:
       summary: "Publish copies of messages, and leave them in the queue"
       requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Picked"}}}}
       responses:
-        "200": {description: "How many.", content: {application/json: {schema: {type: object, properties: {resent: {type: integer}}}}}}
+        "200": {description: "How many.", content: {application/json: {schema: {type: object, properties: {resent: {type: integer}, unrouted: {description: Those of them that nothing took. Left out if there are none., type: integer}}}}}}
         default: {$ref: "#/components/responses/Problem"}
+  /v1/queues/{name}/messages/redrive:
+    parameters: *name
+    post:
+      operationId: redriveMessages
+      summary: Move these dead letters back to the queues that they came from
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Picked"}}}}
+      responses:
+        "200": {description: "How many.", content: {application/json: {schema: {type: object, properties: {moved: {type: integer}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/queues/{name}/search:
+    parameters: *name
+    get:
+      operationId: searchMessages
+      summary: Look through the next stretch of a queue for plain text, and take nothing
+      parameters:
+        - {name: text, in: query, description: "Sought in any case in the body, key, address, ids, type and properties as NAME=VALUE.", schema: {type: string, maxLength: 1000}}
+        - {name: onlyIds, in: query, description: Give only the id of each message., schema: {type: boolean, default: false}}
+        - {$ref: "#/components/parameters/selector"}
+        - {$ref: "#/components/parameters/after"}
+        - {$ref: "#/components/parameters/limit"}
+      responses:
+        "200": {description: "What about 10,000 messages or 4 MiB held. It may be empty, and has next unless the queue has ended.", content: {application/json: {schema: {type: object, properties: {messages: {$ref: "#/components/schemas/Messages"}, examined: {description: Of those that the selector lets through., type: integer}, next: {type: string}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/sessions:
+    get:
+      operationId: listSessions
+      summary: List the queues behind persistent sessions and durable or shared subscriptions
+      parameters: *search
+      responses:
+        "200": {description: "One page, which may be short. It has next if there is another.", content: {application/json: {schema: {type: object, properties: {queues: {type: array, items: {$ref: "#/components/schemas/Queue"}}, next: {type: string}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/rights:
+    get:
+      operationId: describeRights
+      summary: Say what the caller may do with an address
+      parameters:
+        - {name: address, in: query, required: true, description: "topic://, queue://, log:// or exchange:// and a name.", schema: {type: string}}
+      responses:
+        "200": {description: "The rights.", content: {application/json: {schema: {type: object, properties: {rights: {type: array, items: {enum: [send, receive, manage, purge]}}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/settings:
+    get:
+      operationId: listSettings
+      summary: Give the declarations of what can be set on queues, logs, namespaces, users, bridges and webhooks
+      responses:
+        "200": {description: "By kind.", content: {application/json: {schema: {type: object, additionalProperties: {type: array, items: {$ref: "#/components/schemas/Declaration"}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/standby:
+    get:
+      operationId: describeStandby
+      summary: Show the standby site as this one knows it; for monitors of the broker
+      responses:
+        "200": {description: "It has no contact until a standby has called.", content: {application/json: {schema: {type: object, properties: {enabled: {type: boolean}, term: {type: integer}, forcedPromotions: {type: integer}, contact: {type: object, properties: {at: {type: string, format: date-time}, node: {type: integer}, copying: {type: boolean}, lagMessages: {type: integer}}}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/history:
+    get:
+      operationId: history
+      summary: Give past rates and depths; the totals are for monitors
+      parameters:
+        - {name: span, in: query, description: "How far back, up to 1d. Steps are 10 seconds up to 1h, and 5 minutes beyond.", schema: {type: string, default: 1h}}
+        - {name: queue, in: query, description: One queue in place of the totals., schema: {type: string}}
+      responses:
+        "200": {description: "The sum of what the nodes that serve have recorded.", content: {application/json: {schema: {$ref: "#/components/schemas/History"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/topic-tree:
+    get:
+      operationId: listTopics
+      summary: List one level of the retained topics that the caller may receive, or find some by a part of their name
+      parameters:
+        - {name: branch, in: query, description: "A branch's name, which ends with /. Without it, the first level.", schema: {type: string}}
+        - {$ref: "#/components/parameters/match"}
+        - {$ref: "#/components/parameters/after"}
+        - {$ref: "#/components/parameters/limit"}
+      responses:
+        "200": {description: "One page. A topic comes with its message if that is stored in up to 4 KiB.", content: {application/json: {schema: {type: object, properties: {entries: {type: array, items: {type: object, properties: {name: {type: string}, branch: {type: boolean}, storedBytes: {type: integer}, message: {$ref: "#/components/schemas/Message"}}}}, next: {type: string}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/policies:
+    get:
+      operationId: listPolicies
+      summary: List policies by name; for monitors
+      responses:
+        "200": {description: "All of them.", content: {application/json: {schema: {type: object, properties: {policies: {type: array, items: {$ref: "#/components/schemas/Policy"}}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/policies/{name}:
+    parameters: *name
+    put:
+      operationId: definePolicy
+      summary: Create or replace one of the policies
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Policy"}}}}
+      responses:
+        "200": {description: "The policy; 201 if it is new.", content: {application/json: {schema: {$ref: "#/components/schemas/Policy"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: describePolicy
+      summary: Describe one of the policies
+      responses:
+        "200": {description: "The policy.", content: {application/json: {schema: {$ref: "#/components/schemas/Policy"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete: {operationId: deletePolicy, summary: Delete one of the policies, responses: *done}
+  /v1/operator-policies:
+    get:
+      operationId: listOperatorPolicies
+      summary: List operators' policies by name; for monitors
+      responses:
+        "200": {description: "All of them.", content: {application/json: {schema: {type: object, properties: {policies: {type: array, items: {$ref: "#/components/schemas/Policy"}}}}}}}
+        default: {$ref: "#/components/responses/Problem"}
+  /v1/operator-policies/{name}:
+    parameters: *name
+    put:
+      operationId: defineOperatorPolicy
+      summary: Create or replace one of the operators' policies
+      requestBody: {content: {application/json: {schema: {$ref: "#/components/schemas/Policy"}}}}
+      responses:
+        "200": {description: "The policy; 201 if it is new.", content: {application/json: {schema: {$ref: "#/components/schemas/Policy"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    get:
+      operationId: describeOperatorPolicy
+      summary: Describe one of the operators' policies
+      responses:
+        "200": {description: "The policy.", content: {application/json: {schema: {$ref: "#/components/schemas/Policy"}}}}
+        default: {$ref: "#/components/responses/Problem"}
+    delete: {operationId: deleteOperatorPolicy, summary: Delete one of the operators' policies, responses: *done}
   /v1/queues/{name}/settings:
     parameters: *name
-    post: {operationId: changeSettings, summary: "As PATCH, for clients that lack it", requestBody: *settings, responses: *queue}
+    post: {operationId: changeSettings, summary: "As PATCH, for clients that lack it", requestBody: *queueChanges, responses: *queue}
   /v1/queues/{name}/consumers:
     parameters: *name
     get:
@@ -980,6 +1112,38 @@ components:
       properties:
         ids: {type: array, maxItems: 1000, description: As browsing shows them., items: {type: string}}
         to: {type: string, description: "A queue for move. For resend an address, if not where each was first sent."}
+    Declaration:
+      type: object
+      properties:
+        key: {type: string}
+        type: {enum: [flag, number, size, duration, text, secret, list]}
+        default: {type: string}
+        help: {type: string}
+        choices: {type: array, description: Empty unless it takes only these., items: {type: string}}
+    History:
+      type: object
+      properties:
+        stepMillis: {type: integer}
+        lastAt: {type: string, format: date-time, description: The time of each series' last value.}
+        completeAt: {type: string, format: date-time, description: Earlier values lack a node's share.}
+        series:
+          type: array
+          description: A figure that was zero throughout is left out.
+          items:
+            type: object
+            properties:
+              figure: {enum: [received, delivered, ready, in-flight, delayed]}
+              protocol: {type: string}
+              values: {type: array, description: The mean of each step. The first two figures are in messages a second., items: {type: number}}
+    Policy:
+      type: object
+      required: [pattern, definition]
+      properties:
+        name: {type: string, readOnly: true}
+        pattern: {type: string, description: A regular expression over names.}
+        apply-to: {enum: [all, queues, classic_queues, quorum_queues, streams, exchanges]}
+        priority: {type: integer}
+        definition: {type: object, description: "RabbitMQ's keys, such as max-length."}
     Party:
       type: object
       properties:
@@ -1269,6 +1433,7 @@ components:
         lag: {description: Records that it has not reached or not settled., type: integer}
         unsettled: {type: integer}
         readers: {type: integer}
+        mayChange: {description: Whether the caller may rewind or delete it., type: boolean}
         nextOffsets: {description: "By partition, the first record that it has not taken.", type: object, additionalProperties: {type: integer}}
     Problem:
       type: object
@@ -1278,6 +1443,8 @@ components:
         status: {type: integer}
         reason: {type: string, description: A stable code such as not-found.}
         detail: {type: string}
+        moved: {type: integer, description: How many a move or a redrive had moved all the same.}
+        resent: {type: integer, description: The same for a resend.}
         results: {type: array, description: The result or the problem of each item of a batch., items: {type: object}}
         failuresTolerated: {$ref: "#/components/schemas/FailuresTolerated"}
         shards: {$ref: "#/components/schemas/Shards"}
@@ -1368,7 +1535,7 @@ components:
         status:
           type: object
           readOnly: true
-          description: The last three count from the broker's start.
+          description: The counts of expired, dropped and dead-lettered messages begin when the queue is made.
           properties:
             messages: {type: integer}
             ready: {type: integer}
@@ -1380,6 +1547,8 @@ components:
             expired: {type: integer}
             dropped: {type: integer}
             deadLettered: {type: integer}
+            arrivalRate: {type: number, description: "Messages a second, over the last five seconds or since it was last used or read."}
+            deliveryRate: {type: number}
             shard: {type: integer, description: The shard that holds it.}
     Log:
       type: object

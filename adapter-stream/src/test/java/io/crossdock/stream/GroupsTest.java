@@ -9,6 +9,8 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.crossdock.api.BodyKind;
 import io.crossdock.api.Content;
+import io.crossdock.api.LogSettings;
+import io.crossdock.api.LogSpec;
 import io.crossdock.api.LogStart;
 import io.crossdock.api.Message;
 import io.crossdock.api.QueueSpec;
@@ -105,6 +107,9 @@ class GroupsTest {
                 .hasMessageContaining("stop the consumers");
         reader.close();
         kafka.broker.call(session -> AdminSession.of(session).groups().rewind("t", "g", new LogStart.Offset(1)));
+        kafka.broker.call(session -> session.logs().define(LogSpec.named("t").with(LogSettings.PARTITIONS, 2)));
+        // Moving it in the new partition leaves it where it is in the first.
+        kafka.broker.call(session -> AdminSession.of(session).groups().rewind("t", "g", 1, LogStart.EARLIEST));
         assertThat(values(member(), 2)).containsExactly("b", "c");
     }
 

@@ -86,6 +86,10 @@ public final class Grant {
         return new Grant(kind, text, true);
     }
 
+    public Kind kind() {
+        return kind;
+    }
+
     private static boolean isMany(TopicFilter.Level level) {
         return level.kind() == TopicFilter.Kind.ZERO_OR_MORE || level.kind() == TopicFilter.Kind.ONE_OR_MORE;
     }

@@ -1,10 +1,11 @@
 package io.crossdock.api;
 
 /**
- * A queue and what it holds. The figures from {@code expired} on count from when its leader began.
+ * A queue and what it holds. {@code expired}, {@code dropped} and {@code deadLettered} count from when it was made, and the
+ * figures after them from when its leader began.
  *
  * @param effective its settings over the defaults that apply to it
- * @param oldestAgeMillis roughly how long its oldest message has been in it; a restart may set that back
+ * @param oldestAgeMillis roughly how long its oldest message has been in it
  * @param arrivalRate messages each second, over the last five seconds or so, as is {@code deliveryRate}
  */
 public record QueueStatus(

@@ -126,8 +126,17 @@ public interface Queues {
     /** Moves the messages with these ids that no consumer holds, each atomically, and returns how many. */
     Future<Long> move(String name, Set<MessageId> ids, String target);
 
+    /** As {@link #move}. It stops at the first message that is refused, and still tells how many had moved. */
+    Future<Moved> moveEach(String name, Set<MessageId> ids, String target);
+
     /** Moves dead letters back to the queues that they came from, and returns how many. */
     Future<Long> redrive(String name, long maxMessages);
+
+    /**
+     * As {@link #redrive}, for the messages with these ids, or with null for all. One that its queue refuses stays, and the
+     * others go on.
+     */
+    Future<Moved> redriveEach(String name, @Nullable Set<MessageId> ids, long maxMessages);
 
     /**
      * Sets defaults for queues whose names match a pattern, in which {@code *} is any text. Longer patterns win, and

@@ -58,6 +58,16 @@ public final class Refusal extends RuntimeException implements Outcome {
                 : new Refusal(Reason.UNAVAILABLE, "the broker failed: " + failure);
     }
 
+    /** Whether a check ends without throwing a refusal. */
+    public static boolean passes(Runnable check) {
+        try {
+            check.run();
+            return true;
+        } catch (Refusal refused) {
+            return false;
+        }
+    }
+
     public Reason reason() {
         return reason;
     }

@@ -1,5 +1,6 @@
 package io.crossdock.api;
 
+import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
 
@@ -24,6 +25,7 @@ public final class Setting<T> {
     private final Function<String, T> parser;
     private final Function<T, String> printer;
     private final T defaultValue;
+    private List<String> choices = List.of();
 
     Setting(
             String key,
@@ -55,6 +57,17 @@ public final class Setting<T> {
 
     public String help() {
         return help;
+    }
+
+    /** The only values that it takes, as they are written. It is empty if there is no such list. */
+    public List<String> choices() {
+        return choices;
+    }
+
+    /** Call it before the setting is shared. */
+    Setting<T> offering(List<String> values) {
+        choices = values;
+        return this;
     }
 
     public T defaultValue() {

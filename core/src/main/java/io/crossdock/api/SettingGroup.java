@@ -67,7 +67,8 @@ public final class SettingGroup {
                 .findFirst()
                 .orElseThrow(() -> Refusal.invalid(Text.quote(text) + " must be one of "
                         + choices.stream().map(printer).collect(Collectors.joining(", "))));
-        return add(new Setting<>(key, Setting.Type.TEXT, value, help, parser, printer));
+        return add(new Setting<>(key, Setting.Type.TEXT, value, help, parser, printer)
+                .offering(choices.stream().map(printer).toList()));
     }
 
     private <T> Setting<T> add(Setting<T> setting) {

@@ -20,6 +20,7 @@ import io.crossdock.rest.http.Call;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.EnumSet;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
@@ -70,6 +71,17 @@ final class Definitions {
                 .map(item -> Fields.within(TOPICS, () -> subscription(item)))
                 .distinct()
                 .toList();
+    }
+
+    /** The old settings, but for those that the fields give or reset. */
+    static Settings changed(Settings old, Map<String, ?> fields, List<Setting<?>> declared) {
+        Map<String, String> others = new HashMap<>(old.values());
+        others.keySet().removeAll(fields.keySet());
+        return settings(fields, declared).over(new Settings(others));
+    }
+
+    static List<Subscription> changed(List<Subscription> old, Map<String, ?> fields) {
+        return fields.containsKey(TOPICS) ? subscriptions(fields) : old;
     }
 
     static LogSpec log(String name, Map<String, ?> fields) {

@@ -43,12 +43,12 @@ public final class ExchangeResource {
                 route(DELETE, exchange + "/bindings/{id}", ExchangeResource::unbind));
     }
 
-    private static Section section(Call call, String key) {
+    static Section section(Call call, String key) {
         return BrokerAdmin.of(call.host()).sections().stream()
                 .filter(section -> section.key().equals(key))
                 .findAny()
-                .orElseThrow(
-                        () -> Refusal.unsupported("exchanges come with the AMQP adapter, which this broker lacks"));
+                .orElseThrow(() -> Refusal.unsupported(
+                        "exchanges and policies come with the AMQP adapter, which this broker lacks"));
     }
 
     private static ExchangeSpec require(Call call) {

@@ -13,11 +13,14 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.Topic;
+import io.crossdock.api.TopicFilter;
 import io.crossdock.api.TypedNames;
 import io.crossdock.api.admin.ConnectionStatus;
 import io.crossdock.api.admin.Explanation;
 import io.crossdock.api.admin.Insight;
+import io.crossdock.api.admin.TopicEntry;
 import io.crossdock.rest.codec.Documents;
+import io.crossdock.rest.codec.Envelope;
 import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.codec.JsonForm;
 import io.crossdock.rest.http.Call;
@@ -25,6 +28,8 @@ import io.crossdock.rest.http.Endpoint;
 import io.crossdock.rest.http.Query;
 import io.crossdock.rest.publish.Sending;
 import io.vertx.core.Future;
+import java.time.Duration;
+import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -35,6 +40,7 @@ import java.util.stream.Stream;
 /** The routes that show what the broker is doing. */
 public final class InsightResource {
     private static final int MAX_RETAINED_BODY_BYTES = 64 << 10;
+    private static final int MAX_PREVIEWED_BYTES = 4 << 10;
 
     private InsightResource() {}
 
@@ -43,6 +49,8 @@ public final class InsightResource {
                 route(POST, "/v1/explain?address&user", InsightResource::explain),
                 route(GET, "/v1/trace?filter&selector&for&limit", TraceEvents::run),
                 route(GET, "/v1/overview", InsightResource::overview),
+                route(GET, "/v1/history?span&queue", InsightResource::history),
+                route(GET, "/v1/topic-tree?branch&match&after&limit", InsightResource::tree),
                 route(GET, "/v1/flows", list("flows", Insight::flows)),
                 route(GET, "/v1/unmatched", list("unmatched", Insight::unmatched)),
                 route(GET, "/v1/retained?filter&after&limit", InsightResource::retained),
@@ -55,6 +63,48 @@ public final class InsightResource {
 
     private static Future<Void> overview(Call call) {
         return answer(call, insight(call).overview());
+    }
+
+    private static Future<Void> history(Call call) {
+        long spanMillis = call.query().millis("span", Duration.ofHours(1), Duration.ofDays(1));
+        return answer(call, insight(call).history(call.query().text("queue"), spanMillis));
+    }
+
+    private static Future<Void> tree(Call call) {
+        Query query = call.query();
+        int limit = query.limit();
+        return insight(call)
+                .topics(query.text("branch", ""), query.text("match", ""), query.text("after", ""), limit + 1)
+                .compose(entries -> {
+                    List<Map<String, Object>> page = new ArrayList<>();
+                    // They are read one at a time, since each read reserves memory for a whole page.
+                    Future<?> read = Future.succeededFuture();
+                    for (TopicEntry entry : entries.subList(0, Math.min(limit, entries.size()))) {
+                        read = read.compose(earlier -> withMessage(call, entry).map(page::add));
+                    }
+                    Map<String, Object> document = new LinkedHashMap<>(Map.of("entries", page));
+                    Envelope.putIfPresent(
+                            document,
+                            "next",
+                            entries.size() > limit ? entries.get(limit - 1).name() : null);
+                    return read.compose(all -> call.json(200, document));
+                });
+    }
+
+    private static Future<Map<String, Object>> withMessage(Call call, TopicEntry entry) {
+        Map<String, Object> fields = Documents.of(entry);
+        if (entry.branch() || entry.storedBytes() > MAX_PREVIEWED_BYTES) {
+            return Future.succeededFuture(fields);
+        }
+        TopicFilter only = new TopicFilter(
+                Stream.of(Topic.of(entry.name()).levels())
+                        .map(TopicFilter.Level::literal)
+                        .toList(),
+                true);
+        return insight(call).retained(only, "", 1).map(found -> {
+            found.forEach(message -> fields.put("message", JsonForm.writeOrExplain(message)));
+            return fields;
+        });
     }
 
     private static Future<Void> consumers(Call call) {

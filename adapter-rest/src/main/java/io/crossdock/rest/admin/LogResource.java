@@ -11,7 +11,6 @@ import io.crossdock.api.log.Mirrors;
 import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.http.Call;
 import io.vertx.core.Future;
-import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
@@ -49,12 +48,10 @@ public final class LogResource {
     }
 
     private static LogSpec changed(LogSpec old, Map<String, ?> fields) {
-        Map<String, String> others = new HashMap<>(old.settings().values());
-        others.keySet().removeAll(fields.keySet());
         return new LogSpec(
                 old.name(),
-                Definitions.settings(fields, LogSettings.all()).over(new Settings(others)),
-                fields.containsKey(Definitions.TOPICS) ? Definitions.subscriptions(fields) : old.subscriptions());
+                Definitions.changed(old.settings(), fields, LogSettings.all()),
+                Definitions.changed(old.subscriptions(), fields));
     }
 
     public static Future<?> describe(Call call) {

@@ -2,6 +2,7 @@ package io.crossdock.rest.admin;
 
 import io.crossdock.api.MessageId;
 import io.crossdock.api.QueueSettings;
+import io.crossdock.api.QueueSpec;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Queues;
@@ -13,27 +14,43 @@ import io.crossdock.rest.codec.Fields;
 import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.codec.JsonForm;
 import io.crossdock.rest.http.Call;
-import io.crossdock.rest.http.Query;
 import io.vertx.core.Future;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
+import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /** Defines, describes, browses and administers queues. */
 public final class QueueResource {
     private QueueResource() {}
 
     public static Future<?> list(Call call) {
+        return list(call, call.query().text("after", ""), name -> true, queue -> true);
+    }
+
+    /** The queues behind sessions and subscriptions. Their names begin with $, so only that stretch of the names is read. */
+    public static Future<?> listSessions(Call call) {
+        return list(
+                call,
+                call.query().text("after", QueueSpec.RESERVED_PREFIX),
+                name -> name.startsWith(QueueSpec.RESERVED_PREFIX),
+                queue -> queue.kind() == QueueSpec.Kind.SUBSCRIPTION && queue.scope() != QueueSpec.Scope.LOG_GROUP);
+    }
+
+    private static Future<?> list(Call call, String after, Predicate<String> named, Predicate<QueueSpec> wanted) {
         Queues queues = call.session().queues();
-        return queues.search(
-                        call.query().text("after", ""),
-                        call.query().text("match", ""),
-                        call.query().limit() + 1)
+        return queues.search(after, call.query().text("match", ""), call.query().limit() + 1)
                 .compose(names -> Definitions.list(
                         call,
                         "queues",
-                        names.stream(),
-                        name -> queues.describe(name).map(queue -> write(call, queue))));
+                        names.stream().filter(named),
+                        name -> queues.describe(name)
+                                .compose(queue -> wanted.test(queue.spec())
+                                        ? Future.succeededFuture(write(call, queue))
+                                        : Future.failedFuture(Refusal.notFound("it is of another kind")))));
     }
 
     /** Without a body it only creates, so that a forgotten body does not drop an existing queue's topics. */
@@ -46,8 +63,28 @@ public final class QueueResource {
                 .compose(created -> describe(call, created ? 201 : 200));
     }
 
+    /** Changes the fields that are given, and leaves the others. A null goes back to the default. */
     public static Future<?> configure(Call call) {
-        return settings(call).compose(changes -> change(call, changes));
+        Queues queues = call.session().queues();
+        return call.document().compose(fields -> {
+            Settings changes = Definitions.settings(fields, QueueSettings.all());
+            if (!fields.containsKey(Definitions.TOPICS) && !fields.containsValue(null)) {
+                return change(call, changes);
+            }
+            return queues.describe(call.path("name"))
+                    .map(QueueStatus::spec)
+                    .compose(seen -> {
+                        QueueSpec old = Objects.requireNonNullElse(queues.find(seen.name()), seen);
+                        if (old.kind() != QueueSpec.Kind.ORDINARY) {
+                            throw Refusal.invalid(
+                                    "a client made this queue, so its topics cannot be changed here, and each setting needs a value");
+                        }
+                        return queues.define(
+                                old.withSettings(Definitions.changed(old.settings(), fields, QueueSettings.all()))
+                                        .withSubscriptions(Definitions.changed(old.subscriptions(), fields)));
+                    })
+                    .compose(defined -> describe(call, 200));
+        });
     }
 
     public static Future<?> pause(Call call, boolean paused) {
@@ -63,23 +100,24 @@ public final class QueueResource {
     }
 
     public static Future<?> browse(Call call) {
-        Query query = call.query();
+        String after = call.query().text("after");
+        MessageId last = after == null ? null : Fields.within("after", () -> MessageId.parse(after));
+        return page(call, last, call.query().limit()).compose(page -> {
+            Map<String, Object> answer = new LinkedHashMap<>();
+            answer.put("messages", Json.map(page, QueueResource::write));
+            if (!page.isEmpty()) {
+                answer.put("next", page.get(page.size() - 1).fullId().toString());
+            }
+            return call.json(200, answer);
+        });
+    }
+
+    static Future<List<QueuedMessage>> page(Call call, @Nullable MessageId after, int limit) {
         Queues queues = call.session().queues();
-        String name = call.path("name");
-        String after = query.text("after");
-        String selector = query.text("selector");
-        return (after == null
-                        ? queues.browse(name, -1, query.limit(), selector)
-                        : queues.browse(
-                                name, Fields.within("after", () -> MessageId.parse(after)), query.limit(), selector))
-                .compose(page -> {
-                    Map<String, Object> answer = new LinkedHashMap<>();
-                    answer.put("messages", Json.map(page, QueueResource::write));
-                    if (!page.isEmpty()) {
-                        answer.put("next", page.get(page.size() - 1).fullId().toString());
-                    }
-                    return call.json(200, answer);
-                });
+        String selector = call.query().text("selector");
+        return after == null
+                ? queues.browse(call.path("name"), -1, limit, selector)
+                : queues.browse(call.path("name"), after, limit, selector);
     }
 
     public static Future<?> purge(Call call) {
@@ -88,7 +126,10 @@ public final class QueueResource {
 
     public static Future<?> redrive(Call call) {
         long max = call.query().number("max", Long.MAX_VALUE, 1, Long.MAX_VALUE);
-        return call.field("moved", call.session().queues().redrive(call.path("name"), max));
+        return call.session()
+                .queues()
+                .redriveEach(call.path("name"), null, max)
+                .compose(moved -> PickedMessages.report(call, "moved", moved));
     }
 
     public static Future<?> listDefaults(Call call) {
@@ -108,7 +149,7 @@ public final class QueueResource {
     private static Future<Settings> settings(Call call) {
         return call.document().map(fields -> {
             if (fields.containsKey(Definitions.TOPICS)) {
-                throw Refusal.invalid("this route takes only settings; set topics with PUT /v1/queues/NAME");
+                throw Refusal.invalid("topics: defaults take only settings");
             }
             fields.forEach((name, value) -> {
                 if (value == null) {
@@ -143,6 +184,8 @@ public final class QueueResource {
         status.put("expired", queue.expired());
         status.put("dropped", queue.dropped());
         status.put("deadLettered", queue.deadLettered());
+        status.put("arrivalRate", Math.rint(queue.arrivalRate() * 100) / 100);
+        status.put("deliveryRate", Math.rint(queue.deliveryRate() * 100) / 100);
         status.put("shard", call.session().queues().shardOf(queue.spec().name()));
         Map<String, Object> fields =
                 Definitions.write(queue.spec().name(), queue.spec().subscriptions());
@@ -152,7 +195,7 @@ public final class QueueResource {
         return fields;
     }
 
-    private static Map<String, Object> write(QueuedMessage queued) {
+    static Map<String, Object> write(QueuedMessage queued) {
         Map<String, Object> fields = new LinkedHashMap<>();
         fields.put("id", queued.fullId().toString());
         fields.put("failures", queued.failures());

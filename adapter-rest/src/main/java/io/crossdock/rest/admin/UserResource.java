@@ -16,6 +16,7 @@ import io.crossdock.api.admin.RoleSpec;
 import io.crossdock.api.admin.UserSettings;
 import io.crossdock.api.admin.UserSpec;
 import io.crossdock.api.admin.Users;
+import io.crossdock.rest.codec.Documents;
 import io.crossdock.rest.codec.Fields;
 import io.crossdock.rest.codec.Json;
 import io.crossdock.rest.http.Call;
@@ -54,6 +55,7 @@ public final class UserResource {
         fields.put(NAMESPACE, call.session().namespace());
         fields.put(NAMESPACES, namespaces.own());
         fields.put("administersBroker", namespaces.administersBroker());
+        fields.put("may", Documents.write(call.admin().abilities().all()));
         return call.json(200, fields);
     }
 

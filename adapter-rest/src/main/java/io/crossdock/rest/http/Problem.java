@@ -67,7 +67,7 @@ public final class Problem extends RuntimeException {
         send(context, Map.of());
     }
 
-    void send(RoutingContext context, Map<String, ?> extensions) {
+    public void send(RoutingContext context, Map<String, ?> extensions) {
         HttpServerResponse response = context.response();
         if (response.closed() || response.ended()) {
             return;

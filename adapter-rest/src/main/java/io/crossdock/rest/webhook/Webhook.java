@@ -22,6 +22,7 @@ import io.crossdock.api.Settings;
 import io.crossdock.api.Settlement;
 import io.crossdock.api.kit.ConsumerSource;
 import io.crossdock.api.kit.CreditWindow;
+import io.crossdock.api.kit.NetworkErrors;
 import io.crossdock.rest.codec.HeaderForm;
 import io.crossdock.rest.config.RestSettings;
 import io.crossdock.rest.webhook.WebhookClient.Answer;
@@ -192,7 +193,11 @@ final class Webhook implements Job, Receiver {
             client.post(request, replyToken(message) != null)
                     .onComplete(result -> loop.execute(() -> {
                         if (!stopped && result.failed()) {
-                            retry(held, String.valueOf(result.cause().getMessage()), 0);
+                            retry(
+                                    held,
+                                    NetworkErrors.reword(
+                                            String.valueOf(result.cause().getMessage())),
+                                    0);
                         } else if (!stopped) {
                             answered(held, message, result.result());
                         }

@@ -110,6 +110,7 @@ public final class CoordinatorService implements PartitionGroups {
                             .mapToObj(index -> new TopicPartition(name, index))
                             .toList();
                     List<CommittedOffset> offsets = IntStream.range(0, nextOffsets.size())
+                            .filter(index -> nextOffsets.get(index) != PartitionGroups.UNMOVED)
                             .mapToObj(index -> new CommittedOffset(
                                     all.get(index), nextOffsets.get(index), log.id(), loop.nowMillis(), ""))
                             .toList();

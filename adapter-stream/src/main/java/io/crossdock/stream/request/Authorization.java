@@ -59,10 +59,10 @@ final class Authorization {
 
     /** Filters a listing to what the user may use, unless the user is a monitor. Call it on the session's loop. */
     static <T> List<T> visible(Session session, Grant.Kind kind, List<T> all, Function<T, String> name) {
-        return passes(AdminSession.of(session).users()::checkMonitor)
+        return Refusal.passes(AdminSession.of(session).users()::checkMonitor)
                 ? all
                 : all.stream()
-                        .filter(each -> passes(() -> session.checkUse(kind, name.apply(each))))
+                        .filter(each -> Refusal.passes(() -> session.checkUse(kind, name.apply(each))))
                         .toList();
     }
 
@@ -77,7 +77,7 @@ final class Authorization {
     /** Throws Kafka's error unless the user may see users, or with {@code toChange} change them. */
     static Users users(Session session, boolean toChange) {
         Users users = AdminSession.of(session).users();
-        if (!passes(toChange ? users::checkAdmin : users::checkMonitor)) {
+        if (!Refusal.passes(toChange ? users::checkAdmin : users::checkMonitor)) {
             throw Errors.CLUSTER_AUTHORIZATION_FAILED.exception(
                     "this needs the role " + (toChange ? "admin" : "admin or monitor"));
         }
@@ -99,15 +99,6 @@ final class Authorization {
         checkGroup(session, id);
         if (UserAcls.onlyUses(session, Grant.Kind.GROUP, id)) {
             throw Errors.GROUP_AUTHORIZATION_FAILED.exception("this needs ALL on the group " + Text.quote(id));
-        }
-    }
-
-    private static boolean passes(Runnable check) {
-        try {
-            check.run();
-            return true;
-        } catch (Refusal refused) {
-            return false;
         }
     }
 

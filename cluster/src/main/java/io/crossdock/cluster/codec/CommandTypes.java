@@ -286,10 +286,11 @@ public final class CommandTypes {
         types.add(
                 213,
                 Redrive.class,
-                in -> new Redrive(in.get(), in.get(), in.get()),
+                in -> new Redrive(in.get(), in.get(), in.get(), in.get()),
                 Redrive::queueId,
                 Redrive::maxMessages,
-                Redrive::as);
+                Redrive::as,
+                Redrive::ids);
         types.add(
                 214,
                 RemoveChosen.class,

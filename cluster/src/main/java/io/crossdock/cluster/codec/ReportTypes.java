@@ -1,6 +1,7 @@
 package io.crossdock.cluster.codec;
 
 import io.crossdock.api.LogStatus;
+import io.crossdock.api.Moved;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.admin.ConnectionStatus;
@@ -9,6 +10,7 @@ import io.crossdock.api.admin.Explanation;
 import io.crossdock.api.admin.Explanation.NearMiss;
 import io.crossdock.api.admin.Flow;
 import io.crossdock.api.admin.GroupStatus;
+import io.crossdock.api.admin.History;
 import io.crossdock.api.admin.MemoryUse;
 import io.crossdock.api.admin.ObjectStoreAdmin;
 import io.crossdock.api.admin.Overview;
@@ -23,6 +25,7 @@ import io.crossdock.core.broker.diagnostics.NodeQuery.Close;
 import io.crossdock.core.broker.diagnostics.NodeQuery.Connections;
 import io.crossdock.core.broker.diagnostics.NodeQuery.Consumers;
 import io.crossdock.core.broker.diagnostics.NodeQuery.DrainTrace;
+import io.crossdock.core.broker.diagnostics.NodeQuery.Past;
 import io.crossdock.core.broker.diagnostics.NodeQuery.RecentDisconnects;
 import io.crossdock.core.broker.diagnostics.NodeQuery.RecentFlows;
 import io.crossdock.core.broker.diagnostics.NodeQuery.RecentUnmatched;
@@ -34,6 +37,8 @@ import io.crossdock.core.broker.log.Duty.DeclareGroup;
 import io.crossdock.core.broker.log.Duty.ListGroups;
 import io.crossdock.core.broker.log.Duty.MoveGroup;
 import io.crossdock.core.engine.queue.Inspection;
+import io.crossdock.core.engine.retained.RetainedNames;
+import io.crossdock.core.engine.shard.StoreCommand.ListRetained;
 
 /** Operators' questions and the reports that answer them, with the ids 500 to 799. */
 public final class ReportTypes {
@@ -44,6 +49,52 @@ public final class ReportTypes {
         queuesAndLogs(types);
         clients(types);
         routes(types);
+        console(types);
+    }
+
+    private static void console(Types types) {
+        types.add(
+                680,
+                Past.class,
+                in -> new Past(in.get(), in.get(), in.get(), in.get()),
+                Past::queue,
+                Past::stepMillis,
+                Past::lastStep,
+                Past::count);
+        types.add(
+                681,
+                History.class,
+                in -> new History(in.get(), in.get(), in.get(), in.get()),
+                History::stepMillis,
+                History::lastAtMillis,
+                History::completeAtMillis,
+                History::series);
+        types.add(
+                682,
+                History.Series.class,
+                in -> new History.Series(in.get(), in.get(), in.get()),
+                History.Series::figure,
+                History.Series::protocol,
+                History.Series::values);
+        types.addEnum(683, History.Figure.class, History.Figure::valueOf);
+        types.add(684, Moved.class, in -> new Moved(in.get(), in.get()), Moved::count, Moved::refusal);
+        types.add(
+                685,
+                ListRetained.class,
+                in -> new ListRetained(in.get(), in.get(), in.get(), in.get(), in.get(), in.get()),
+                ListRetained::namespace,
+                ListRetained::prefix,
+                ListRetained::from,
+                ListRetained::part,
+                ListRetained::oneForEachBranch,
+                ListRetained::limit);
+        types.add(
+                686,
+                RetainedNames.class,
+                in -> new RetainedNames(in.get(), in.get(), in.get()),
+                RetainedNames::topics,
+                RetainedNames::sizes,
+                RetainedNames::resume);
     }
 
     private static void questions(Types types) {

@@ -75,6 +75,7 @@ final class Feed {
             throw Refusal.conflict(
                     "the primary is behind this copy; if it has lost data for good, promote the standby, or empty its data folder");
         }
+        role.standbyCalled(false, cut.messages());
         standby.send(out -> out.writeLong(cut.messages()));
         Keeper keeper = new Keeper(journals, from);
         for (int journal = 0; journal < cut.positions().size(); journal++) {
@@ -98,6 +99,7 @@ final class Feed {
         String history = Binary.readText(request);
         Map<String, Long> held = readSizes(request);
         askedMillis = System.currentTimeMillis();
+        role.standbyCalled(true, 0);
         journals.keep(List.of());
         Keeper keeper = new Keeper(journals, List.of());
         Loop first = resources.loops().get(0);

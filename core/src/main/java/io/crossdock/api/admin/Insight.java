@@ -28,6 +28,22 @@ public interface Insight {
 
     Future<Overview> overview();
 
+    /**
+     * The rates and depths of a span that ends now, of a day at most.
+     *
+     * @param queue null for the totals. One queue's past needs only the right to see that queue.
+     */
+    Future<History> history(@Nullable String queue, long spanMillis);
+
+    /**
+     * The first entries of the tree of retained topics that the session may receive, in order. It needs no role.
+     *
+     * @param branch empty, or a branch's name with its last slash
+     * @param part if it is not empty, the answer has the topics at any depth that hold it, whatever its case
+     * @param after the last name of the page before, or empty
+     */
+    Future<List<TopicEntry>> topics(String branch, String part, String after, int limit);
+
     /** It leaves out a shard that is away. */
     Future<ResidentFigures> residentFigures();
 

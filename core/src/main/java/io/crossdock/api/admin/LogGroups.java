@@ -6,6 +6,7 @@ import io.crossdock.api.Logs;
 import io.crossdock.api.QueueSpec;
 import io.vertx.core.Future;
 import java.util.List;
+import java.util.Map;
 
 /**
  * A session's view of the groups that read logs. A shared group is a queue that the broker fills from the log, a window
@@ -30,5 +31,11 @@ public interface LogGroups {
     /** Moves a group back or forward. What its readers hold stays with them. */
     Future<Void> rewind(String log, String group, LogStart to);
 
+    /** As the other, for one partition. The group stays where it is in the rest. */
+    Future<Void> rewind(String log, String group, int partition, LogStart to);
+
     Future<Void> delete(String log, String group);
+
+    /** By partition, the records that a shared group has taken and not settled. It reads them, so it costs more than {@link #list}. */
+    Future<Map<Integer, Long>> unsettled(String log, String group);
 }

@@ -1,5 +1,6 @@
 package io.crossdock.api.admin;
 
+import io.crossdock.api.Setting;
 import io.vertx.core.Future;
 import java.util.List;
 import java.util.Map;
@@ -35,4 +36,7 @@ public interface Resources {
     Future<List<String>> declared(String kind);
 
     Future<Resource> describe(String kind, String name);
+
+    /** What can be set on one of this kind. It needs no right. */
+    List<Setting<?>> settings(String kind);
 }

@@ -10,6 +10,9 @@ import java.util.Map;
  * permissions.
  */
 public interface PartitionGroups extends ShardService {
+    /** In place of an offset, it leaves a group where it is in that partition. */
+    long UNMOVED = -1;
+
     /** A group's next offset in each partition for which it has one. */
     record Position(String group, Map<Integer, Long> nextOffsets, int readers) {}
 
@@ -19,6 +22,6 @@ public interface PartitionGroups extends ShardService {
     /** The groups of this shard that have an offset in this log. */
     Future<List<Position>> positions(String log);
 
-    /** Sets a group's offsets in this log by partition, or with none forgets them. */
+    /** Sets a group's offsets in this log by partition, apart from any that is {@link #UNMOVED}, or with none forgets them. */
     Future<Void> move(String log, String group, List<Long> nextOffsets);
 }

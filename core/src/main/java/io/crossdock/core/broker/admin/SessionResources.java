@@ -42,6 +42,7 @@ public record SessionResources(Definitions definitions, Jobs jobs, Background ba
             return read.compose(given -> {
                 Settings old = definitions.catalog().resources().find(kindName, name);
                 Settings settings = withKeptSecrets(given, fields.get(ResourceSection.SECRETS), old);
+                definitions.checkCondition();
                 return asBroker(kindName, system -> kind.prepare(system, name, settings))
                         .compose(ready -> store("resource-defined", kindName, name, withSource(settings)));
             });
@@ -125,6 +126,11 @@ public record SessionResources(Definitions definitions, Jobs jobs, Background ba
         return on(kindName, kind -> show(kind, name, require(kindName, name)));
     }
 
+    @Override
+    public List<Setting<?>> settings(String kindName) {
+        return jobs.kind(kindName).settings();
+    }
+
     private Settings require(String kind, String name) {
         Settings settings = definitions.catalog().resources().find(kind, name);
         if (settings == null) {
@@ -133,12 +139,18 @@ public record SessionResources(Definitions definitions, Jobs jobs, Background ba
         return settings;
     }
 
-    private Future<Resource> show(ResourceKind kind, String name, Settings settings) {
+    /** Every setting but the secret ones. */
+    static Map<String, String> shown(ResourceKind kind, Settings settings) {
         Map<String, String> shown = new LinkedHashMap<>();
         kind.settings().stream()
                 .filter(setting -> setting.type() != Setting.Type.SECRET)
                 .forEach(setting -> shown.put(setting.key(), settings.print(setting)));
         shown.computeIfPresent(SecretUrl.KEY, (key, url) -> SecretUrl.shown(url));
+        return shown;
+    }
+
+    private Future<Resource> show(ResourceKind kind, String name, Settings settings) {
+        Map<String, String> shown = shown(kind, settings);
         List<String> secrets = settings.values().keySet().stream()
                 .filter(key -> key.equals(SecretUrl.KEY)
                         ? SecretUrl.isMasked(shown.getOrDefault(key, ""))

@@ -9,6 +9,7 @@ import io.crossdock.api.Session;
 import io.crossdock.api.Setting;
 import io.crossdock.api.Settings;
 import io.crossdock.api.Text;
+import io.crossdock.api.kit.NetworkErrors;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.time.Instant;
@@ -158,6 +159,7 @@ final class RunningJob {
         for (String secret : secrets) {
             text = text.replace(secret, "***");
         }
+        text = NetworkErrors.reword(text);
         return Text.printable(text.substring(0, Math.min(text.length(), MAX_ERROR_CHARS)));
     }
 

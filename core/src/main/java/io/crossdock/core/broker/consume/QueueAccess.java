@@ -43,7 +43,12 @@ public record QueueAccess(ClientSession session, Permissions permissions, Shared
         }
     }
 
-    void authorizePurge(QueueDefinition queue) {
+    /** Whether the right to its name is enough to browse it, whoever owns it. */
+    public static boolean isBrowsedByName(QueueDefinition queue) {
+        return queue.spec().kind() != QueueSpec.Kind.SUBSCRIPTION && queue.scope() != QueueSpec.Scope.REPLY;
+    }
+
+    public void authorizePurge(QueueDefinition queue) {
         if (queue.spec().kind() != QueueSpec.Kind.ORDINARY) {
             authorize(queue, Action.MANAGE);
         }

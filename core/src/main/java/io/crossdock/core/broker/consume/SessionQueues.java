@@ -6,6 +6,7 @@ import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Message;
 import io.crossdock.api.MessageId;
+import io.crossdock.api.Moved;
 import io.crossdock.api.QueueSettings;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.QueueStatus;
@@ -444,7 +445,7 @@ public record SessionQueues(
     @Override
     public Future<List<QueuedMessage>> browse(String name, long afterId, int maxMessages, @Nullable String selector) {
         return with(name, true, queue -> {
-            if (queue.spec().kind() != QueueSpec.Kind.SUBSCRIPTION && queue.scope() != QueueSpec.Scope.REPLY) {
+            if (QueueAccess.isBrowsedByName(queue)) {
                 session.rights().check(Action.RECEIVE, new Address.Queue(name));
             } else {
                 access.authorize(queue, Action.RECEIVE);
@@ -504,6 +505,11 @@ public record SessionQueues(
 
     @Override
     public Future<Long> move(String name, Set<MessageId> picked, String target) {
+        return moveEach(name, picked, target).map(Moved::orThrow);
+    }
+
+    @Override
+    public Future<Moved> moveEach(String name, Set<MessageId> picked, String target) {
         return on(name, Action.RECEIVE, queue -> {
             access.authorize(queue, Action.MANAGE);
             new NewNames(catalog()).checkOwn(target);
@@ -545,8 +551,16 @@ public record SessionQueues(
 
     @Override
     public Future<Long> redrive(String name, long maxMessages) {
+        return redriveEach(name, null, maxMessages).map(Moved::orThrow);
+    }
+
+    @Override
+    public Future<Moved> redriveEach(String name, @Nullable Set<MessageId> ids, long maxMessages) {
         return manage(
-                name, "queue-redriven", queue -> new QueueCommand.Redrive(queue.id(), maxMessages, session.owner()));
+                name,
+                "queue-redriven",
+                queue -> new QueueCommand.Redrive(
+                        queue.id(), maxMessages, session.owner(), ids == null ? null : positions(ids, queue)));
     }
 
     @Override
@@ -622,7 +636,7 @@ public record SessionQueues(
         return shard(queue).ask(session.loop(), command);
     }
 
-    private Future<Long> manage(String name, String event, Function<QueueDefinition, Command<Long>> command) {
+    private <T> Future<T> manage(String name, String event, Function<QueueDefinition, Command<T>> command) {
         return on(name, Action.MANAGE, queue -> audited(event, queue, ask(queue, command.apply(queue))));
     }
 

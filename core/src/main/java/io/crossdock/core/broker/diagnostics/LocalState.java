@@ -35,7 +35,8 @@ public record LocalState(
         Routing routing,
         Watch watch,
         Catalog catalog,
-        Permissions permissions) {
+        Permissions permissions,
+        Timeline timeline) {
     /** Whether each of a node's live subscribers would get a message on a topic, or a log's record on its home topic. */
     Future<Explanation> subscribers(Loop from, Message sent) {
         Message message = HomeTopic.onTopic(sent);

@@ -6,6 +6,7 @@ import io.crossdock.api.admin.ConnectionStatus;
 import io.crossdock.api.admin.Disconnect;
 import io.crossdock.api.admin.Explanation;
 import io.crossdock.api.admin.Flow;
+import io.crossdock.api.admin.History;
 import io.crossdock.api.admin.Overview;
 import io.crossdock.api.admin.Party;
 import io.crossdock.api.admin.TraceEvent;
@@ -111,6 +112,14 @@ public sealed interface NodeQuery<T> {
         @Override
         public Future<List<Unmatched>> run(LocalState node, Loop loop) {
             return node.unmatched(loop);
+        }
+    }
+
+    /** So many steps of a queue's past, or with an empty name of the totals, up to the step of this number. */
+    record Past(String queue, long stepMillis, long lastStep, int count) implements NodeQuery<History> {
+        @Override
+        public Future<History> run(LocalState node, Loop loop) {
+            return Future.succeededFuture(node.timeline().read(this, loop.nowMillis()));
         }
     }
 }

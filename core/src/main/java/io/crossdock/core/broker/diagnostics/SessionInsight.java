@@ -3,6 +3,7 @@ package io.crossdock.core.broker.diagnostics;
 import io.crossdock.api.Address;
 import io.crossdock.api.Loop;
 import io.crossdock.api.Message;
+import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Refusal;
 import io.crossdock.api.Subscription;
 import io.crossdock.api.Text;
@@ -12,11 +13,13 @@ import io.crossdock.api.admin.ConnectionStatus;
 import io.crossdock.api.admin.Disconnect;
 import io.crossdock.api.admin.Explanation;
 import io.crossdock.api.admin.Flow;
+import io.crossdock.api.admin.History;
 import io.crossdock.api.admin.Insight;
 import io.crossdock.api.admin.Overview;
 import io.crossdock.api.admin.Party;
 import io.crossdock.api.admin.QueueReport;
 import io.crossdock.api.admin.ResidentFigures;
+import io.crossdock.api.admin.TopicEntry;
 import io.crossdock.api.admin.TraceEvent;
 import io.crossdock.api.admin.Unmatched;
 import io.crossdock.core.broker.consume.ResidentQueues;
@@ -40,6 +43,7 @@ import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.TreeMap;
@@ -213,6 +217,32 @@ public record SessionInsight(
     @Override
     public Future<ResidentFigures> residentFigures() {
         return monitored(() -> residents().figures());
+    }
+
+    @Override
+    public Future<History> history(@Nullable String queue, long spanMillis) {
+        NodeQuery.Past asked = Timeline.question(
+                Objects.requireNonNullElse(queue, ""),
+                spanMillis,
+                session.loop().nowMillis());
+        Supplier<Future<History>> answer = () -> ask(asked).map(nodes -> Timeline.merge(asked, nodes));
+        return queue == null
+                ? monitored(answer)
+                : session.queues().describe(queue).compose(seen -> {
+                    if (queue.startsWith(QueueSpec.RESERVED_PREFIX)
+                            || own.catalog().loan(new Address.Queue(queue)) != null) {
+                        throw Refusal.notFound(
+                                "no past is kept for a queue whose name starts with $, or that is borrowed");
+                    }
+                    return answer.get();
+                });
+    }
+
+    @Override
+    public Future<List<TopicEntry>> topics(String branch, String part, String after, int limit) {
+        return branch.isEmpty() || branch.endsWith("/")
+                ? new TopicListing(own, session, branch, part, limit).after(after)
+                : Future.failedFuture(Refusal.invalid("branch: " + Text.quote(branch) + " must end with /"));
     }
 
     private ResidentQueues residents() {

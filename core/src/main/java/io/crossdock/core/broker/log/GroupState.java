@@ -2,6 +2,7 @@ package io.crossdock.core.broker.log;
 
 import io.crossdock.api.Loop;
 import io.crossdock.api.StateChange;
+import io.crossdock.api.log.PartitionGroups;
 import io.crossdock.core.engine.catalog.Placement;
 import io.crossdock.core.engine.catalog.QueueDefinition;
 import io.crossdock.core.engine.shard.ShardCursors;
@@ -42,6 +43,7 @@ record GroupState(int shard, String name) {
 
     List<Op> cursors(List<Long> offsets) {
         return IntStream.range(0, offsets.size())
+                .filter(partition -> offsets.get(partition) != PartitionGroups.UNMOVED)
                 .mapToObj(partition -> ShardCursors.put(name, partition, offsets.get(partition)))
                 .toList();
     }

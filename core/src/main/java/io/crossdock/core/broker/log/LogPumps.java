@@ -286,7 +286,7 @@ public final class LogPumps {
                     QueueDefinition queue = pump.queue;
                     return pump.stop()
                             .compose(stopped -> pump.state.write(shards, loop, pump.state.cursors(starts)))
-                            .compose(written -> shards.get(queue.shard()).ask(loop, new QueueCommand.Purge(queue.id())))
+                            .compose(written -> new GroupWindow(shards, loop, queue).dropMoved(starts))
                             .eventually(() -> resume(log, of, queue, group))
                             .<Void>mapEmpty();
                 })

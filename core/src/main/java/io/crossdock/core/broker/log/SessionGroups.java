@@ -11,6 +11,7 @@ import io.crossdock.api.Refusal;
 import io.crossdock.api.Text;
 import io.crossdock.api.admin.GroupStatus;
 import io.crossdock.api.admin.LogGroups;
+import io.crossdock.api.log.PartitionGroups;
 import io.crossdock.core.broker.consume.QueueAccess;
 import io.crossdock.core.broker.security.Action;
 import io.crossdock.core.broker.session.ClientSession;
@@ -23,7 +24,9 @@ import io.crossdock.core.engine.transaction.Shards;
 import io.vertx.core.Future;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 
 /** Checks a session's permissions on the groups of logs, and passes its requests to the owners of shards. */
 public record SessionGroups(
@@ -64,6 +67,16 @@ public record SessionGroups(
                         .toList());
     }
 
+    @Override
+    public Future<Map<Integer, Long>> unsettled(String name, String group) {
+        return session.logs().describe(name).compose(seen -> {
+            QueueDefinition queue = catalog.queue(LogGroups.queueName(name, group));
+            return queue == null
+                    ? Future.succeededFuture(Map.of())
+                    : new GroupWindow(shards, session.loop(), queue).count();
+        });
+    }
+
     /** A Kafka group needs its own grant, as on Kafka's listener. Shared groups are open to the log's readers. */
     private boolean sees(GroupStatus group) {
         return group.kind().equals(GroupStatus.SHARED)
@@ -73,9 +86,24 @@ public record SessionGroups(
 
     @Override
     public Future<Void> rewind(String name, String group, LogStart to) {
+        return rewind(name, group, -1, to);
+    }
+
+    @Override
+    public Future<Void> rewind(String name, String group, int partition, LogStart to) {
         return toRead(name, log -> {
             boolean shared = checkMayChange(name, group);
-            var moved = session.logs().locate(name, to).compose(starts -> move(name, group, starts, shared));
+            if (partition >= log.partitions()) {
+                throw Refusal.notFound(
+                        "the log has no partition " + partition + "; its last is " + (log.partitions() - 1));
+            }
+            var moved = session.logs()
+                    .locate(name, to)
+                    .map(starts -> IntStream.range(0, starts.size())
+                            .mapToObj(index ->
+                                    partition < 0 || index == partition ? starts.get(index) : PartitionGroups.UNMOVED)
+                            .toList())
+                    .compose(starts -> move(name, group, starts, shared));
             return session.audited("group-rewound", group + " of " + name, moved);
         });
     }
@@ -91,7 +119,7 @@ public record SessionGroups(
     }
 
     /** Returns whether it is a shared group. */
-    private boolean checkMayChange(String log, String group) {
+    public boolean checkMayChange(String log, String group) {
         QueueDefinition queue = catalog.queue(LogGroups.queueName(log, group));
         if (queue != null) {
             queues.authorize(queue, Action.MANAGE);

@@ -31,6 +31,15 @@ record NameGrants(NameRights rights) {
     }
 
     /** Topics are read through a binding, so a user who can bind nothing gets none. */
+    boolean grantsAny(Action action, Grant.Kind kind) {
+        return switch (action) {
+            case SEND -> !rights.write().findsNone();
+            case RECEIVE ->
+                kind == Grant.Kind.TOPIC ? readsTopics() : !rights.read().findsNone();
+            case MANAGE -> !rights.configure().findsNone();
+        };
+    }
+
     private boolean readsTopics() {
         return rights.read().finds(NameRights.TOPICS) && !rights.write().findsNone();
     }

@@ -78,6 +78,13 @@ public final class Rights {
         return granted && !roleDenies(action, kind, name);
     }
 
+    /** Whether its roles grant this on anything of the kind. */
+    public boolean grantsAny(Action action, Grant.Kind kind) {
+        return grants.admin()
+                || grants.to(action).stream().anyMatch(grant -> grant.kind() == kind)
+                || grants.byName().stream().anyMatch(names -> names.grantsAny(action, kind));
+    }
+
     private boolean hasPattern(Action action, Grant.Kind kind, String name) {
         List<Grant> patterns = grants.to(action);
         for (int i = 0; i < patterns.size(); i++) {

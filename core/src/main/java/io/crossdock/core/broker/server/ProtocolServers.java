@@ -17,6 +17,7 @@ import io.crossdock.core.broker.admin.ShareSection;
 import io.crossdock.core.broker.bridge.Bridges;
 import io.crossdock.core.broker.bridge.Jobs;
 import io.crossdock.core.broker.config.Declarations;
+import io.crossdock.core.broker.diagnostics.Recorder;
 import io.crossdock.core.broker.log.RetentionHolds;
 import io.crossdock.core.broker.loop.Blocking;
 import io.crossdock.core.broker.net.Listeners;
@@ -51,6 +52,7 @@ public final class ProtocolServers implements Closeable {
     private final List<Adapter> adapters = new CopyOnWriteArrayList<>();
     private final Loop first;
     private final Declarations declarations;
+    private final Recorder recorder;
     private boolean drained;
     private boolean closed;
 
@@ -58,6 +60,12 @@ public final class ProtocolServers implements Closeable {
         this.declarations = declarations;
         this.host = host;
         this.first = host.loops().get(0);
+        recorder = new Recorder(
+                first,
+                host.node::hosts,
+                () -> host.node.namespaces.all().stream()
+                        .map(namespace -> namespace.localState)
+                        .toList());
     }
 
     static List<Adapter> newAdapters() {
@@ -161,6 +169,7 @@ public final class ProtocolServers implements Closeable {
         }
         ServedNamespaces namespaces = host.node.namespaces;
         ServedNamespace main = namespaces.defaultNamespace;
+        recorder.start();
         Promise<Void> site = Promise.promise();
         List<Future<Void>> started = new ArrayList<>();
         namespaces.all().forEach(namespace -> started.add(startServices(namespace, site.future())));
@@ -258,6 +267,7 @@ public final class ProtocolServers implements Closeable {
         Blocking.upTo(STOP_STEP_MILLIS, first, host.listeners()::closeHttp);
         Blocking.on(first, () -> host.node.parts.sessions.awaitClientsEnded(first, SESSIONS_END_MILLIS));
         first.execute(host.node.namespaces::stopTelling);
+        first.execute(recorder::stop);
         Blocking.upTo(STOP_STEP_MILLIS, first, host.node.services()::stop);
         while (!adapters.isEmpty()) {
             Blocking.upTo(STOP_STEP_MILLIS, first, adapters.remove(adapters.size() - 1)::stop);

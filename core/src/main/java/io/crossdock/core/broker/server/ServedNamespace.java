@@ -14,6 +14,7 @@ import io.crossdock.core.broker.consume.SharedReaders;
 import io.crossdock.core.broker.diagnostics.Inspected;
 import io.crossdock.core.broker.diagnostics.LocalState;
 import io.crossdock.core.broker.diagnostics.OpenConnections;
+import io.crossdock.core.broker.diagnostics.Timeline;
 import io.crossdock.core.broker.lock.Locks;
 import io.crossdock.core.broker.log.BatchChecks;
 import io.crossdock.core.broker.log.HomePump;
@@ -183,7 +184,8 @@ final class ServedNamespace {
         services = node.services.open(locks);
 
         OpenConnections connections = new OpenConnections(sessions, memory, node.links::self);
-        localState = new LocalState(sessions, connections, disconnects, routing, watch, catalog, permissions);
+        localState = new LocalState(
+                sessions, connections, disconnects, routing, watch, catalog, permissions, new Timeline());
         inspected = new Inspected(catalog, permissions, routing, schemas, room, shards, links);
     }
 

@@ -23,6 +23,7 @@ public final class SiteRole {
     public record Lag(double seconds, long messages) {}
 
     private final NodeResources resources;
+    private final StandbyContacts contacts = new StandbyContacts();
     private final Runnable watcher = this::review;
     private volatile @Nullable ProtocolServers latest;
     private volatile @Nullable ProtocolServers stoodDown;
@@ -105,6 +106,14 @@ public final class SiteRole {
                             SiteTerm.NAME,
                             change.apply(term()).stored(),
                             true));
+        }
+    }
+
+    /** The standby has asked for all files, or for the messages that it lacks. */
+    public void standbyCalled(boolean copying, long lagMessages) {
+        ProtocolServers servers = latest;
+        if (servers != null) {
+            contacts.note(servers.host.cluster(), copying, lagMessages);
         }
     }
 

@@ -10,15 +10,18 @@ import io.crossdock.api.Message;
 import io.crossdock.api.Queues;
 import io.crossdock.api.StateStore;
 import io.crossdock.api.Transaction;
+import io.crossdock.api.admin.Abilities;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.Insight;
 import io.crossdock.api.admin.Namespaces;
 import io.crossdock.api.admin.Nodes;
 import io.crossdock.api.admin.Policies;
 import io.crossdock.api.admin.ShardAdmin;
+import io.crossdock.api.admin.StandbyStatus;
 import io.crossdock.api.admin.Users;
 import io.crossdock.api.log.Mirrors;
 import io.crossdock.api.log.Partitions;
+import io.crossdock.core.broker.admin.SessionAbilities;
 import io.crossdock.core.broker.admin.SessionExchanges;
 import io.crossdock.core.broker.admin.SessionMirrors;
 import io.crossdock.core.broker.admin.SessionNamespaces;
@@ -26,6 +29,8 @@ import io.crossdock.core.broker.admin.SessionPolicies;
 import io.crossdock.core.broker.admin.SessionResources;
 import io.crossdock.core.broker.admin.SessionShards;
 import io.crossdock.core.broker.admin.SessionUsers;
+import io.crossdock.core.broker.admin.Versions;
+import io.crossdock.core.broker.config.StandbySettings;
 import io.crossdock.core.broker.consume.LiveSubscriptions;
 import io.crossdock.core.broker.consume.QueueAccess;
 import io.crossdock.core.broker.consume.SessionQueues;
@@ -37,8 +42,10 @@ import io.crossdock.core.broker.publish.Publisher;
 import io.crossdock.core.broker.publish.SessionRouter;
 import io.crossdock.core.broker.session.ClientSession;
 import io.crossdock.core.broker.session.SessionState;
+import io.crossdock.core.broker.storage.SiteTerm;
 import io.crossdock.core.broker.transaction.SessionTransactions;
 import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.Definitions;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.vertx.core.Future;
@@ -49,6 +56,7 @@ import org.jspecify.annotations.Nullable;
 /** Gives a session its parts. Each is made on first use, since most sessions idle. */
 final class WiredSession extends ClientSession implements AdminSession, Partitions.Source, Mirrors.Source {
     final ServedNamespace in;
+    private @Nullable Runnable condition;
     private @Nullable Publisher publisher;
     private @Nullable SessionTransactions transactions;
 
@@ -71,6 +79,10 @@ final class WiredSession extends ClientSession implements AdminSession, Partitio
             transactions = new SessionTransactions(in.shards, in.routing, publisher(), this);
         }
         return transactions;
+    }
+
+    private Definitions definitions(ServedNamespace namespace) {
+        return condition == null ? namespace.definitions : namespace.definitions.onlyIf(condition);
     }
 
     private QueueAccess queueAccess() {
@@ -129,7 +141,7 @@ final class WiredSession extends ClientSession implements AdminSession, Partitio
     @Override
     public Queues queues() {
         return new SessionQueues(
-                in.definitions,
+                definitions(in),
                 in.shards,
                 in.destinations,
                 in.retained,
@@ -143,7 +155,7 @@ final class WiredSession extends ClientSession implements AdminSession, Partitio
     @Override
     public Logs logs() {
         return new SessionLogs(
-                in.definitions,
+                definitions(in),
                 in.logReads,
                 in.destinations,
                 groups(),
@@ -159,7 +171,7 @@ final class WiredSession extends ClientSession implements AdminSession, Partitio
 
     @Override
     public Exchanges exchanges() {
-        return new SessionExchanges(in.definitions, this, publisher().router());
+        return new SessionExchanges(definitions(in), this, publisher().router());
     }
 
     @Override
@@ -185,7 +197,7 @@ final class WiredSession extends ClientSession implements AdminSession, Partitio
 
     @Override
     public Users users() {
-        return new SessionUsers(in.definitions, in.permissions, in.routing, this);
+        return new SessionUsers(definitions(in), in.permissions, in.routing, this);
     }
 
     @Override
@@ -200,7 +212,7 @@ final class WiredSession extends ClientSession implements AdminSession, Partitio
 
     @Override
     public SessionResources resources() {
-        return new SessionResources(in.definitions, in.jobs, in.node.background, this);
+        return new SessionResources(definitions(in), in.jobs, in.node.background, this);
     }
 
     @Override
@@ -210,13 +222,13 @@ final class WiredSession extends ClientSession implements AdminSession, Partitio
 
     @Override
     public Policies policies() {
-        return new SessionPolicies(in.definitions, in.routing, this);
+        return new SessionPolicies(definitions(in), in.routing, this);
     }
 
     @Override
     public ShardAdmin shards() {
         return new SessionShards(
-                in.definitions,
+                definitions(in),
                 () -> in.links.facts().values().stream()
                         .flatMap(facts -> Stream.ofNullable(facts.get(NodeLinks.MOVE_FACT))),
                 this);
@@ -224,7 +236,7 @@ final class WiredSession extends ClientSession implements AdminSession, Partitio
 
     @Override
     public Namespaces namespaces() {
-        return new SessionNamespaces(in.all.defaultNamespace.definitions, in.all, in.routing, this);
+        return new SessionNamespaces(definitions(in.all.defaultNamespace), in.all, in.routing, this);
     }
 
     @Override
@@ -252,5 +264,29 @@ final class WiredSession extends ClientSession implements AdminSession, Partitio
                     id + " is to be " + state,
                     in.node.links.nodes().setDesiredState(loop(), id, state));
         });
+    }
+
+    @Override
+    public Abilities abilities() {
+        return new SessionAbilities(in.catalog, in.shards, queueAccess(), groups(), this);
+    }
+
+    @Override
+    public @Nullable String versionOf(String kind, String name) {
+        return new Versions(in.catalog, in.node.resourceKinds).of(kind, name);
+    }
+
+    @Override
+    public void changeOnlyIf(Runnable check) {
+        condition = check;
+    }
+
+    @Override
+    public StandbyStatus standby() {
+        rights().checkBrokerMonitor();
+        SiteTerm term = SiteTerm.of(in.node.catalog);
+        boolean enabled =
+                !in.node.options.settings().get(StandbySettings.CERTIFICATES).isEmpty();
+        return new StandbyStatus(enabled, term.term(), term.forced(), StandbyContacts.latest(in.links));
     }
 }

@@ -63,7 +63,13 @@ public final class Definitions {
     private Future<?> lastLimited = Futures.done();
     private final DefinitionWeights weights;
     /** The owner of each queue and log that is being stored under a limit. */
-    private final List<Owner> creating = new ArrayList<>();
+    private final List<Owner> creating;
+
+    /** What must hold until the first change is stored. It throws a refusal if it does not. */
+    private volatile Runnable condition = () -> {};
+
+    /** The one that all sessions share, which this is unless it has a condition. */
+    private final Definitions shared;
 
     /** All namespaces share it. */
     private final Map<String, Future<?>> changing;
@@ -88,6 +94,35 @@ public final class Definitions {
         this.catalog = catalog;
         this.log = log;
         this.placement = placement;
+        creating = new ArrayList<>();
+        shared = this;
+    }
+
+    private Definitions(Definitions shared, Runnable condition) {
+        this.shared = shared;
+        this.condition = condition;
+        changing = shared.changing;
+        weights = shared.weights;
+        quotas = shared.quotas;
+        census = shared.census;
+        loop = shared.loop;
+        catalog = shared.catalog;
+        log = shared.log;
+        placement = shared.placement;
+        creating = shared.creating;
+    }
+
+    /**
+     * A view whose first change is made only if the check throws nothing. The check runs in that change's turn, and again if
+     * another node's change comes first, so nothing can come between the two.
+     */
+    public Definitions onlyIf(Runnable check) {
+        return new Definitions(shared, check);
+    }
+
+    /** Throws if the next change would be refused for its condition, for a caller with work to do before it. */
+    public void checkCondition() {
+        condition.run();
     }
 
     public Catalog catalog() {
@@ -366,14 +401,14 @@ public final class Definitions {
             return create.apply(from);
         }
         return Calls.ask(from, loop, () -> {
-            Future<T> made = lastLimited
+            Future<T> made = shared.lastLimited
                     .transform(earlier -> census.count(loop, owner))
                     .compose(residents -> {
                         checkLimits(owner, residents, false);
                         creating.add(owner);
                         return Calls.attempt(() -> create.apply(loop)).andThen(done -> creating.remove(owner));
                     });
-            lastLimited = made;
+            shared.lastLimited = made;
             return made;
         });
     }
@@ -454,6 +489,11 @@ public final class Definitions {
         return earlier != null
                 ? earlier.transform(done -> inTurn(key, decide))
                 : Calls.attempt(decide)
+                        .map(answer -> {
+                            // A request that changes nothing has not been checked yet.
+                            checkCondition();
+                            return answer;
+                        })
                         .recover(failure ->
                                 overtaken.equals(failure) ? inTurn(key, decide) : Future.failedFuture(failure));
     }
@@ -463,6 +503,7 @@ public final class Definitions {
     }
 
     private Future<Boolean> commit(Object key, DefinitionChange change, boolean answer, boolean needsMemory) {
+        checkCondition();
         String scoped = scoped(key);
         Supplier<Future<Boolean>> store = () -> log.commit(scoped, catalog.stored(change));
         Future<Boolean> committed =
@@ -470,7 +511,13 @@ public final class Definitions {
         if (!committed.isComplete()) {
             changing.put(scoped, committed);
         }
-        return committed.compose(stored -> stored ? Future.succeededFuture(answer) : Future.failedFuture(overtaken));
+        return committed.map(stored -> {
+            if (!stored) {
+                throw overtaken;
+            }
+            condition = () -> {};
+            return answer;
+        });
     }
 
     private String scoped(Object key) {

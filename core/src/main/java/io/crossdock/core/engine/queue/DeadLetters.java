@@ -4,6 +4,7 @@ import io.crossdock.api.Address;
 import io.crossdock.api.DeadLetterHistory;
 import io.crossdock.api.Futures;
 import io.crossdock.api.Message;
+import io.crossdock.api.Moved;
 import io.crossdock.api.Outcome;
 import io.crossdock.api.Property;
 import io.crossdock.api.QueueSettings;
@@ -17,6 +18,7 @@ import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.queue.store.Entry;
 import io.crossdock.core.engine.queue.store.Ids;
+import io.crossdock.core.engine.queue.store.Page;
 import io.crossdock.core.engine.queue.store.Removal;
 import io.crossdock.core.engine.trace.Spans;
 import io.vertx.core.Future;
@@ -25,8 +27,11 @@ import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Iterator;
 import java.util.List;
+import java.util.Set;
 import java.util.function.Function;
 import java.util.function.LongPredicate;
+import java.util.function.Predicate;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -316,11 +321,17 @@ final class DeadLetters {
         queue.host.loop().schedule(RETRY_MILLIS, () -> attempt(letter));
     }
 
-    Future<Long> redrive(long maxMessages, Owner as) {
+    /** Null ids stand for every message. A letter that its queue refuses stays, and does not keep the others from theirs. */
+    Future<Moved> redrive(@Nullable Set<Long> ids, long maxMessages, Owner as) {
         LongPredicate present = queue.state.presentNow();
+        Set<Long> pages = ids == null ? null : ids.stream().map(Ids::page).collect(Collectors.toSet());
         long[] moved = {0};
-        Future<Void> visited = queue.pages.visit(page -> present.test(page.firstId()), (page, entries) -> {
-            Iterator<Entry> left = entries.iterator();
+        List<Refusal> refused = new ArrayList<>(1);
+        Predicate<Page> wanted = page -> present.test(page.firstId()) && (pages == null || pages.contains(page.number));
+        Future<Void> visited = queue.pages.visit(wanted, (page, entries) -> {
+            Iterator<Entry> left = entries.stream()
+                    .filter(entry -> ids == null || ids.contains(entry.id()))
+                    .iterator();
             Future<Void> pageDone = Calls.repeat(() -> {
                 List<Future<Boolean>> moves = new ArrayList<>();
                 long sizeBytes = 0;
@@ -329,14 +340,27 @@ final class DeadLetters {
                     if (present.test(entry.id()) && queue.isWaiting(entry.id())) {
                         sizeBytes += entry.record().sizeBytes();
                         moves.add(moveBack(entry, as)
-                                .andThen(back -> moved[0] += back.succeeded() && back.result() ? 1 : 0));
+                                .andThen(back -> moved[0] += back.succeeded() && back.result() ? 1 : 0)
+                                .otherwise(failure -> keepFirst(refused, Refusal.from(failure))));
                     }
                 }
                 return Calls.all(moves).map(!moves.isEmpty());
             });
             return pageDone.map(done -> moved[0] < maxMessages);
         });
-        return visited.map(done -> moved[0]);
+        return visited.transform(all -> Future.succeededFuture(new Moved(
+                moved[0],
+                all.failed()
+                        ? Refusal.from(all.cause())
+                        : refused.stream().findFirst().orElse(null))));
+    }
+
+    /** Throws it if the storage has stopped, since every later move would wait for the same answer. */
+    private static boolean keepFirst(List<Refusal> refused, Refusal refusal) {
+        if (refusal.reason() == Reason.UNAVAILABLE) {
+            throw refusal;
+        }
+        return refused.isEmpty() && refused.add(refusal);
     }
 
     /** A message that was sent here by name has no queue to go back to, and stays. So does one whose subscription has ended. */

@@ -60,6 +60,7 @@ final class Expiry {
         }
         queue.trace(TraceEvent.Step.EXPIRED, entry, "");
         expired++;
+        queue.changed();
         return true;
     }
 

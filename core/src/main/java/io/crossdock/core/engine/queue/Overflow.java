@@ -182,6 +182,7 @@ final class Overflow {
 
     void countDrop(String reason) {
         dropped++;
+        queue.changed();
         queue.discarded(Discards.Cause.DROPPED, 1);
         if (queue.steadyMillis() >= nextDropLogMillis) {
             nextDropLogMillis = queue.steadyMillis() + LOG_INTERVAL_MILLIS;

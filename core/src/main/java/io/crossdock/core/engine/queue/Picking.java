@@ -1,5 +1,7 @@
 package io.crossdock.core.engine.queue;
 
+import io.crossdock.api.Moved;
+import io.crossdock.api.Refusal;
 import io.crossdock.api.admin.TraceEvent;
 import io.crossdock.core.engine.catalog.Owner;
 import io.crossdock.core.engine.loop.Calls;
@@ -20,15 +22,15 @@ record Picking(QueueLeader queue, Set<Long> ids) {
                     queue.discarded(Discards.Cause.DELETED, 1);
                     return queue.host.accumulator().applied();
                 })
-                .compose(count -> queue.host.accumulator().synced().map(count));
+                .compose(removed -> queue.host.accumulator().synced().map(stored -> removed.orThrow()));
     }
 
-    Future<Long> move(String target, Owner as) {
+    Future<Moved> move(String target, Owner as) {
         return each(entry -> queue.deadLetters.moveTo(entry, target, as));
     }
 
     /** One at a time, which keeps their order and bounds what is read. */
-    private Future<Long> each(Function<Entry, Future<Void>> action) {
+    private Future<Moved> each(Function<Entry, Future<Void>> action) {
         Set<Long> pages = ids.stream().map(Ids::page).collect(Collectors.toSet());
         long[] done = {0};
         Future<Void> visited = queue.pages.visit(page -> pages.contains(page.number), (page, entries) -> {
@@ -45,6 +47,7 @@ record Picking(QueueLeader queue, Set<Long> ids) {
             });
             return pageDone.map(true);
         });
-        return visited.map(all -> done[0]);
+        return visited.transform(
+                all -> Future.succeededFuture(new Moved(done[0], all.failed() ? Refusal.from(all.cause()) : null)));
     }
 }

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.crossdock.api.ConsumerOptions;
 import io.crossdock.api.Futures;
+import io.crossdock.api.Moved;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Refusal;
@@ -22,6 +23,7 @@ import io.crossdock.core.engine.queue.consumer.Cursor;
 import io.crossdock.core.engine.queue.consumer.KeyOrder;
 import io.crossdock.core.engine.queue.consumer.Outlet;
 import io.crossdock.core.engine.queue.consumer.Standing;
+import io.crossdock.core.engine.queue.store.Counts;
 import io.crossdock.core.engine.queue.store.Entry;
 import io.crossdock.core.engine.queue.store.Ids;
 import io.crossdock.core.engine.queue.store.PackedQueue;
@@ -70,6 +72,10 @@ public final class QueueLeader {
     Consumer<Boolean> onHoldingProducers = holds -> {};
 
     private final Runnable scheduledWork = this::workAsScheduled;
+    /** What the queue had counted when this leader began. */
+    private final Counts inherited;
+
+    private long countsStored;
     private QueueDefinition definition;
     private final List<Long> takenAlong = new ArrayList<>(0);
     private int unanswered;
@@ -81,6 +87,7 @@ public final class QueueLeader {
         this.host = host;
         this.definition = definition;
         this.state = state;
+        inherited = state.counts();
         watch = neighbours.watch();
         spans = watch.spans();
         backlog = new Backlog(state);
@@ -159,11 +166,32 @@ public final class QueueLeader {
             return false;
         }
         use.endIfIdle();
-        return intake.isIdle() && overflow.isIdle() && replays.isEmpty() && PackedQueue.fits(state);
+        return counts().equals(state.counts())
+                && intake.isIdle()
+                && overflow.isIdle()
+                && replays.isEmpty()
+                && PackedQueue.fits(state);
     }
 
+    /** Whether anything has been counted since this leader began. */
     boolean hasCounts() {
-        return expiry.expired + overflow.dropped + deadLetters.sent > 0;
+        return ownCounts() > 0;
+    }
+
+    private long ownCounts() {
+        return expiry.expired + overflow.dropped + deadLetters.sent;
+    }
+
+    private Counts counts() {
+        return inherited.plus(expiry.expired, overflow.dropped, deadLetters.sent);
+    }
+
+    /** One record covers a turn, and nothing waits for its sync. */
+    private void storeCounts() {
+        if (ownCounts() != countsStored) {
+            countsStored = ownCounts();
+            append(new QueueChange.Counted(id(), counts()));
+        }
     }
 
     boolean isWaiting(long id) {
@@ -226,6 +254,7 @@ public final class QueueLeader {
             expiry.endGrace();
             overflow.enforce();
             leases.charge();
+            storeCounts();
         }
     }
 
@@ -428,20 +457,29 @@ public final class QueueLeader {
                 .map(done -> purged[0]);
     }
 
-    public Future<Long> redrive(long maxMessages, Owner as) {
-        return deadLetters.redrive(maxMessages, as);
+    public Future<Moved> redrive(@Nullable Set<Long> ids, long maxMessages, Owner as) {
+        return deadLetters.redrive(ids, maxMessages, as);
     }
 
     public Future<Long> remove(Set<Long> ids) {
         return new Picking(this, ids).remove();
     }
 
-    public Future<Long> move(Set<Long> ids, String target, Owner as) {
+    public Future<Moved> move(Set<Long> ids, String target, Owner as) {
         return new Picking(this, ids).move(target, as);
     }
 
     public Future<Inspection> inspect() {
         return Inspection.of(this);
+    }
+
+    /** Only the node's one recorder may call it. Null once this leader has stopped. */
+    public @Nullable Activity sample() {
+        return open ? throughput.sample(depth()) : null;
+    }
+
+    public long namespace() {
+        return neighbours.namespace();
     }
 
     Overview.Depth depth() {
@@ -451,6 +489,15 @@ public final class QueueLeader {
     }
 
     public QueueStatus status() {
+        return status(counts());
+    }
+
+    /** For a sum over the queues that have leaders, which must not jump whenever one of them wakes. */
+    QueueStatus statusSinceWaking() {
+        return status(Counts.NONE.plus(expiry.expired, overflow.dropped, deadLetters.sent));
+    }
+
+    private QueueStatus status(Counts counts) {
         throughput.advance(steadyMillis());
         long delayed = backlog.delayed.size();
         return new QueueStatus(
@@ -462,9 +509,9 @@ public final class QueueLeader {
                 state.sizeBytes(),
                 state.arrivals.oldestAgeMillis(state, nowMillis()),
                 consumers.all().size(),
-                expiry.expired,
-                overflow.dropped,
-                deadLetters.sent,
+                counts.expired(),
+                counts.dropped(),
+                counts.deadLettered(),
                 throughput.arrived,
                 throughput.delivered,
                 throughput.arrivalRate,

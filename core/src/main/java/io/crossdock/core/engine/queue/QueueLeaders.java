@@ -18,6 +18,8 @@ import io.crossdock.core.engine.queue.store.Removal;
 import io.crossdock.core.engine.resident.Residents;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -235,6 +237,11 @@ public final class QueueLeaders {
                 && move.mayCopy()
                 && move.to() == host.shard()
                 && move.takes(queueId, ResidentIds.contains(queueId));
+    }
+
+    /** The leaders that there are now. */
+    public Collection<QueueLeader> all() {
+        return Collections.unmodifiableCollection(leaders.values());
     }
 
     /** Null for a queue that has no leader now. */

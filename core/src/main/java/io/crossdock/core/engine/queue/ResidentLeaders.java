@@ -620,7 +620,7 @@ public final class ResidentLeaders implements Residents.Observer {
             if (measured.contains(leader.id())) {
                 named.add(leader.status());
             } else if (leader.neighbours.namespace() == namespace) {
-                rest = rest.plus(leader.status());
+                rest = rest.plus(leader.statusSinceWaking());
             }
         }
         return new ResidentFigures(rest.queues(), named, rest.others(), rest.largestBytes());

@@ -1,5 +1,7 @@
 package io.crossdock.core.engine.queue;
 
+import io.crossdock.api.admin.Overview;
+
 /** Counts a queue's messages in and out, with their rates over the last whole period of at least five seconds. */
 final class Throughput {
     private static final long PERIOD_MILLIS = 5_000;
@@ -11,6 +13,8 @@ final class Throughput {
     private long periodStartMillis;
     private long arrivedBefore;
     private long deliveredBefore;
+    private long arrivedSampled;
+    private long deliveredSampled;
 
     /** Call it in each turn in which the counts change, and before the rates are read. */
     void advance(long steadyMillis) {
@@ -22,5 +26,12 @@ final class Throughput {
             deliveredBefore = delivered;
             periodStartMillis = steadyMillis;
         }
+    }
+
+    Activity sample(Overview.Depth depth) {
+        Activity activity = new Activity(depth, arrived - arrivedSampled, delivered - deliveredSampled);
+        arrivedSampled = arrived;
+        deliveredSampled = delivered;
+        return activity;
     }
 }

@@ -52,6 +52,14 @@ public record RetainedLeader(
                         retained.read(namespace, filter, afterTopic, memoryBytes, loop.nowMillis(), wanted, store));
     }
 
+    /** The next topics that start with the prefix, and in lower case hold the part. It includes every earlier write. */
+    public Future<RetainedNames> names(
+            long namespace, String prefix, String from, String part, boolean oneForEachBranch, int limit) {
+        return accumulator
+                .applied()
+                .map(done -> retained.names(namespace, prefix, from, part, oneForEachBranch, limit, loop.nowMillis()));
+    }
+
     public void clearSomeExpired() {
         retained.someExpired(loop.nowMillis()).forEach(accumulator::append);
     }

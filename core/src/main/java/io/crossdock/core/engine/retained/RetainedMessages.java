@@ -15,7 +15,9 @@ import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.Iterator;
 import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.TreeMap;
@@ -189,6 +191,37 @@ public final class RetainedMessages {
             }
         }
         return null;
+    }
+
+    /** Reads no message, and looks at no more rows than fit in one turn of the loop. */
+    RetainedNames names(
+            long namespace,
+            String prefix,
+            String from,
+            String part,
+            boolean oneForEachBranch,
+            int limit,
+            long nowMillis) {
+        List<String> names = new ArrayList<>();
+        List<Integer> sizes = new ArrayList<>();
+        Iterator<Row> rows = topics.from(Row.probe(namespace, from)).iterator();
+        for (int scanned = 0; rows.hasNext(); scanned++) {
+            Row row = rows.next();
+            if (row.namespace != namespace || !row.topic.startsWith(prefix)) {
+                break;
+            } else if (scanned == MAX_SCANNED || names.size() == limit) {
+                return new RetainedNames(names, sizes, row.topic);
+            } else if (!row.isExpired(nowMillis)
+                    && row.topic.toLowerCase(Locale.ROOT).contains(part)) {
+                names.add(row.topic);
+                sizes.add(row.sizeBytes);
+                if (oneForEachBranch && row.topic.indexOf('/', prefix.length()) >= 0) {
+                    String next = RetainedNames.after(RetainedNames.branchOf(prefix, row.topic), true);
+                    rows = topics.from(Row.probe(namespace, next)).iterator();
+                }
+            }
+        }
+        return new RetainedNames(names, sizes, null);
     }
 
     private static long[] summaryOf(TablePage<Row> page) {

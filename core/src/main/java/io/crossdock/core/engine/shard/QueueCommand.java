@@ -1,6 +1,7 @@
 package io.crossdock.core.engine.shard;
 
 import io.crossdock.api.Message;
+import io.crossdock.api.Moved;
 import io.crossdock.api.QueueStatus;
 import io.crossdock.api.QueuedMessage;
 import io.crossdock.api.Refusal;
@@ -219,9 +220,9 @@ public sealed interface QueueCommand<T> extends Command<T>, Command.ForQueue {
         }
     }
 
-    record MoveChosen(long queueId, Set<Long> ids, String target, Owner as) implements QueueCommand<Long> {
+    record MoveChosen(long queueId, Set<Long> ids, String target, Owner as) implements QueueCommand<Moved> {
         @Override
-        public Future<Long> run(ShardLeader shard, QueueLeader queue) {
+        public Future<Moved> run(ShardLeader shard, QueueLeader queue) {
             return queue.move(ids, target, as);
         }
 
@@ -231,10 +232,15 @@ public sealed interface QueueCommand<T> extends Command<T>, Command.ForQueue {
         }
     }
 
-    record Redrive(long queueId, long maxMessages, Owner as) implements QueueCommand<Long> {
+    /** Null ids stand for every message. */
+    record Redrive(
+            long queueId,
+            long maxMessages,
+            Owner as,
+            @Nullable Set<Long> ids) implements QueueCommand<Moved> {
         @Override
-        public Future<Long> run(ShardLeader shard, QueueLeader queue) {
-            return queue.redrive(maxMessages, as);
+        public Future<Moved> run(ShardLeader shard, QueueLeader queue) {
+            return queue.redrive(ids, maxMessages, as);
         }
 
         @Override

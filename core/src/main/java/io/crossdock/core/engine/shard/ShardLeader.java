@@ -14,6 +14,7 @@ import io.crossdock.core.engine.log.remote.SegmentReads;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.queue.QueueHost;
+import io.crossdock.core.engine.queue.QueueLeader;
 import io.crossdock.core.engine.queue.QueueLeaders;
 import io.crossdock.core.engine.queue.QueueMemory;
 import io.crossdock.core.engine.queue.consumer.Outlet;
@@ -26,8 +27,11 @@ import io.crossdock.core.engine.transaction.participant.Participant;
 import io.crossdock.core.engine.write.Writes;
 import io.netty.buffer.ByteBuf;
 import io.vertx.core.Future;
+import java.util.Collection;
+import java.util.Map;
 import java.util.concurrent.Executor;
 import java.util.function.LongFunction;
+import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
 /** This node's leadership of one shard during one leader epoch, on the shard's loop. It stops with its accumulator. */
@@ -203,5 +207,17 @@ public final class ShardLeader {
         return command instanceof Command.Once<T> once && !once.isRepeatable()
                 ? deduplication.once(caller, sequence, answered, () -> run(command, outlets), once.repeated())
                 : run(command, outlets);
+    }
+
+    /** Use it only on the shard's loop, as the next. */
+    public Collection<QueueLeader> queueLeaders() {
+        return queues.all();
+    }
+
+    /** The messages of the resident queues that have no leader, by namespace. */
+    public Map<Long, Long> idleMessages() {
+        return state.residents.namespaces().stream()
+                .collect(Collectors.toMap(
+                        namespace -> namespace, namespace -> state.residents.totals(namespace).messages));
     }
 }

@@ -156,6 +156,7 @@ final class ShardState implements StateMachine<JournalRecord> {
         sessions.write(out);
         prepared.write(out);
         residents.write(out);
+        queues.writeFigures(out);
         queues.writeSpreading(out);
     }
 
@@ -170,6 +171,7 @@ final class ShardState implements StateMachine<JournalRecord> {
         // A checkpoint of the first release ends here.
         if (in.isReadable()) {
             residents.read(in);
+            queues.readFigures(in);
             queues.readSpreading(in);
         }
 

@@ -9,6 +9,7 @@ import io.crossdock.api.admin.Overview;
 import io.crossdock.core.engine.catalog.Layout;
 import io.crossdock.core.engine.queue.consumer.Outlet;
 import io.crossdock.core.engine.replication.LiveIncarnations;
+import io.crossdock.core.engine.retained.RetainedNames;
 import io.crossdock.core.engine.retained.RetainedPage;
 import io.crossdock.core.engine.write.Op;
 import io.vertx.core.Future;
@@ -167,6 +168,15 @@ public sealed interface StoreCommand<T> extends Command<T> {
                             memoryBytes,
                             topic -> served.get(layout.slotOf(namespace, topic)))
                     .map(page -> new RetainedPage(page.messages(), page.lastTopic(), missed.toLongArray()));
+        }
+    }
+
+    /** Lists topics that have a retained message, from a name on. */
+    record ListRetained(long namespace, String prefix, String from, String part, boolean oneForEachBranch, int limit)
+            implements StoreCommand<RetainedNames> {
+        @Override
+        public Future<RetainedNames> run(ShardLeader shard) {
+            return shard.retained.names(namespace, prefix, from, part, oneForEachBranch, limit);
         }
     }
 }

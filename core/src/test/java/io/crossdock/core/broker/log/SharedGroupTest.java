@@ -5,6 +5,8 @@ import static io.crossdock.core.sim.SimulatedNode.numbers;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.crossdock.api.LogSettings;
+import io.crossdock.api.LogSpec;
 import io.crossdock.api.LogStart;
 import io.crossdock.api.Reason;
 import io.crossdock.api.Settings;
@@ -97,5 +99,16 @@ class SharedGroupTest {
         node.restart();
         assertThatThrownBy(() -> node.consumer("$log/l/g", 1)).hasFieldOrPropertyWithValue("reason", Reason.FORBIDDEN);
         assertThatThrownBy(() -> node.bodiesIn("$log/l/g")).hasFieldOrPropertyWithValue("reason", Reason.FORBIDDEN);
+    }
+
+    @Test
+    void rewindingOnePartitionLosesNothingThatWaitsOfAnother() {
+        node.define(LogSpec.named("l").with(LogSettings.PARTITIONS, 2));
+        for (String body : List.of("0a", "0b", "1a", "1b")) {
+            node.publish(SimulatedNode.message(L, body).partition(body.charAt(0) - '0'));
+        }
+        Worker reader = node.follower("l;from=earliest;group=g", 0);
+        node.await(AdminSession.of(node.session).groups().rewind("l", "g", 1, new LogStart.Offset(1)));
+        assertThat(reader.always(Settlement.ACCEPT).grant(10).received()).containsExactlyInAnyOrder("0a", "0b", "1b");
     }
 }

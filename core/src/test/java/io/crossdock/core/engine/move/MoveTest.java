@@ -271,4 +271,18 @@ class MoveTest {
                         .ready())
                 .isEqualTo(2L * NAMES * NAMES);
     }
+
+    @Test
+    void aQueueTakesItsFiguresAlong() {
+        node.define(QueueSpec.named("q")
+                .with(QueueSettings.MAX_MESSAGES, 1L)
+                .with(QueueSettings.OVERFLOW, QueueSettings.Overflow.DROP_OLDEST));
+        node.publish("queue://q", "a", "b");
+        node.advance(Duration.ofSeconds(30));
+
+        moveAway("q");
+
+        assertThat(node.status("q").dropped()).isOne();
+        assertThat(node.status("q").oldestAgeMillis()).isBetween(30_000L, 45_000L);
+    }
 }

@@ -298,4 +298,33 @@ class QueueUpkeepTest {
         node.publish(Q, "c");
         assertThat(node.bodiesIn("q")).containsExactly("c");
     }
+
+    @Test
+    void theOldestAgeAndTheCountsOutlastRestartsAndCheckpoints() {
+        node.define(QUEUE.with(QueueSettings.MAX_MESSAGES, 3L)
+                .with(QueueSettings.OVERFLOW, QueueSettings.Overflow.DROP_OLDEST));
+        node.publish(message(Q, "brief").expiresAtMillis(node.nowMillis() + 10));
+        node.advance(ofSeconds(1));
+        node.publish(Q, "dropped", "also dropped", "rejected", "old");
+        node.advance(ofSeconds(30));
+        node.publish(Q, "new");
+        Worker worker = node.consumer("q", 1);
+        node.await(worker.delivery("rejected").settleAndConfirm(Settlement.reject("no")));
+        node.advance(ofSeconds(30));
+        for (int round = 0; round < 2; round++) {
+            node.restart();
+            QueueStatus status = node.status("q");
+            assertThat(List.of(status.expired(), status.dropped(), status.deadLettered()))
+                    .containsExactly(1L, 2L, 1L);
+            assertThat(status.oldestAgeMillis()).isBetween(60_000L, 75_000L);
+            // So much traffic takes a checkpoint, after which a start no longer reads the records above.
+            node.consumer("other", 10_000).always(Settlement.ACCEPT);
+            for (int i = 0; i < 200; i++) {
+                node.publish("queue://other", "x".repeat(8_000));
+            }
+            node.advance(ofSeconds(5));
+        }
+        node.await(node.consumer("q", 1).delivery("old").settleAndConfirm(Settlement.ACCEPT));
+        assertThat(node.status("q").oldestAgeMillis()).isBetween(30_000L, 45_000L);
+    }
 }

@@ -290,4 +290,21 @@ class ResidentQueuesTest {
             assertThat(node.bodiesIn(crowd.get(device))).containsExactly("first", "second", "third");
         }
     }
+
+    @Test
+    void aPackedQueueKeepsItsCounts() {
+        node.await(node.session
+                .queues()
+                .declare(resident("$d/1", "a")
+                        .with(QueueSettings.MAX_MESSAGES, 1L)
+                        .with(QueueSettings.OVERFLOW, QueueSettings.Overflow.DROP_OLDEST)));
+        publish("a", "dropped");
+        publish("a", "kept");
+        node.advance(UNTIL_IDLE);
+        node.restart();
+        node.advance(UNTIL_IDLE);
+
+        assertThat(node.status("$d/1").dropped()).isOne();
+        assertThat(node.bodiesIn("$d/1")).containsExactly("kept");
+    }
 }

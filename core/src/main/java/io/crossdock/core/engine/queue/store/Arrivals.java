@@ -1,15 +1,18 @@
 package io.crossdock.core.engine.queue.store;
 
+import io.crossdock.core.engine.codec.Binary;
+import io.netty.buffer.ByteBuf;
 import java.util.BitSet;
 import java.util.Iterator;
+import java.util.List;
 import java.util.Map;
 import java.util.NavigableMap;
 import java.util.TreeMap;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Roughly when a queue's messages arrived, from a mark on the first message of each second. The marks are not stored,
- * so a message from before a restart's checkpoint counts from the first mark or query after that restart.
+ * Roughly when a queue's messages arrived, from a mark on the first message of each second. A message that the first
+ * release stored has no mark, and counts from the first mark or query after the upgrade.
  */
 public final class Arrivals {
     private static final long MARK_MILLIS = 1_000;
@@ -79,6 +82,32 @@ public final class Arrivals {
             }
         }
         return oldestMillis;
+    }
+
+    /** Leaves out the marks of messages that have gone. */
+    void write(ByteBuf out, QueueState state) {
+        Binary.writeNumber(out, sinceMillis);
+        List<Map.Entry<Long, Long>> marks = state.messages() == 0
+                ? List.of()
+                : millisById.entrySet().stream()
+                        .filter(mark -> mayCoverAny(mark.getKey(), state))
+                        .toList();
+        Binary.writeAll(out, marks, mark -> {
+            Binary.writeNumber(out, mark.getKey());
+            Binary.writeNumber(out, mark.getValue());
+        });
+    }
+
+    private boolean mayCoverAny(long markId, QueueState state) {
+        Long page = state.pages.ceilingKey(Ids.page(markId));
+        Long nextMark = millisById.higherKey(markId);
+        return page != null && (nextMark == null || page <= Ids.page(nextMark));
+    }
+
+    void read(ByteBuf in) {
+        sinceMillis = Binary.readNumber(in);
+        millisById.clear();
+        Binary.repeat(in, () -> millisById.put(Binary.readNumber(in), Binary.readNumber(in)));
     }
 
     private Map.@Nullable Entry<Long, Long> markOf(long id) {

@@ -56,6 +56,10 @@ public record PackedQueue(long id, QueueStates.Totals totals, int messages, long
                             .filter(queue::isLive)
                             .mapToLong(each -> each)
                             .toArray());
+            // Few of a fleet's sessions have any counts, and the others pay nothing for them.
+            if (!queue.counts().equals(Counts.NONE)) {
+                queue.counts().write(out);
+            }
         });
         return new PackedQueue(id, totals, (int) queue.messages(), earliestMillis, Binary.encode(out -> {
             Binary.writeNumber(out, queue.sizeBytes());
@@ -107,9 +111,11 @@ public record PackedQueue(long id, QueueStates.Totals totals, int messages, long
         ByteBuf in = Unpooled.wrappedBuffer(bytes);
         Binary.readNumber(in);
         long oldestMillis = Binary.readNumber(in) * 1_000;
-        if (Binary.readNumber(in) > 0) {
-            queue.read(in);
-            Binary.repeat(in, () -> queue.atMostOnce.add(Binary.readNumber(in)));
+        ByteBuf state = in.readSlice(Binary.readInt(in));
+        if (state.isReadable()) {
+            queue.read(state);
+            Binary.repeat(state, () -> queue.atMostOnce.add(Binary.readNumber(state)));
+            queue.counted(state.isReadable() ? Counts.read(state) : Counts.NONE);
         }
         queue.arrivals.since(oldestMillis);
         while (in.isReadable()) {

@@ -34,6 +34,7 @@ public sealed interface QueueChange extends JournalRecord {
             case 10 -> Spread.read(in);
             case 11 -> new Imported(Binary.readList(in, () -> Copy.read(in)));
             case 12 -> new Arrived(Binary.readNumber(in), Binary.readBytes(in));
+            case 13 -> new Counted(Binary.readNumber(in), Counts.read(in));
             default -> throw new IllegalArgumentException("unknown queue record " + type);
         };
     }
@@ -289,6 +290,15 @@ public sealed interface QueueChange extends JournalRecord {
         public void write(ByteBuf out) {
             Binary.writeNumber(out.writeByte(5), queueId);
             out.writeBoolean(inUse).writeBoolean(allPossiblySeen);
+        }
+    }
+
+    /** The queue's totals, after a turn in which they have grown. */
+    record Counted(long queueId, Counts counts) implements QueueChange {
+        @Override
+        public void write(ByteBuf out) {
+            Binary.writeNumber(out.writeByte(13), queueId);
+            counts.write(out);
         }
     }
 

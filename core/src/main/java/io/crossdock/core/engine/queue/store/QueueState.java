@@ -35,7 +35,7 @@ public final class QueueState {
 
     public final NavigableMap<Long, Page> pages = new TreeMap<>();
     public final RecentIds recentIds = new RecentIds();
-    /** Kept only in memory. */
+
     public final Arrivals arrivals = new Arrivals();
 
     /** The QoS 0 messages, which one leader leaves here for the next. No checkpoint keeps them unless the queue is packed. */
@@ -53,6 +53,7 @@ public final class QueueState {
     private long sizeBytes;
     private long heapBytes;
     private boolean inUse;
+    private Counts counts = Counts.NONE;
     private @Nullable Page lastUsed;
 
     public @Nullable Observer observer;
@@ -80,6 +81,14 @@ public final class QueueState {
                 + (long) pages.size() * STORED_PAGE_BYTES
                 + ((long) lastValues.size() + recentIds.size() + attempts.size()) * KEY_BYTES;
         return heapBytes - before;
+    }
+
+    public Counts counts() {
+        return counts;
+    }
+
+    void counted(Counts totals) {
+        counts = totals;
     }
 
     public boolean isInUse() {
@@ -208,7 +217,7 @@ public final class QueueState {
         return Binary.encode(out -> {
             Binary.writeNumbers(out, nextIds);
             Binary.writeNumbers(out, seen);
-            Binary.writeNumber(out, messages == 0 ? 0 : arrivals.oldestMillis(this));
+            writeFigures(out);
             writeAttempts(out);
             recentIds.write(out);
         });
@@ -217,9 +226,20 @@ public final class QueueState {
     void importRest(ByteBuf in) {
         nextIds = Binary.readNumbers(in);
         possiblySeenBelow = Binary.readNumbers(in);
-        arrivals.since(Binary.readNumber(in));
+        readFigures(in);
         Binary.repeat(in, () -> returned(Binary.readNumber(in), QueueChange.Attempts.read(in)));
         recentIds.read(in);
+    }
+
+    /** What only operators read. It stands apart from the rest, since the first release did not store it. */
+    void writeFigures(ByteBuf out) {
+        counts.write(out);
+        arrivals.write(out, this);
+    }
+
+    void readFigures(ByteBuf in) {
+        counts = Counts.read(in);
+        arrivals.read(in);
     }
 
     private void writeAttempts(ByteBuf out) {

@@ -164,6 +164,10 @@ public final class QueueStates {
         } else if (change instanceof QueueChange.UseChanged use) {
             get(use.queueId()).useChanged(use);
             pack(use.queueId());
+        } else if (change instanceof QueueChange.Counted counted) {
+            QueueState queue = get(counted.queueId());
+            queue.counted(counted.counts());
+            changed(counted.queueId(), queue);
         } else if (change instanceof QueueChange.Dropped dropped) {
             drop(dropped.queueId());
         } else if (change instanceof QueueChange.Body) {
@@ -327,6 +331,17 @@ public final class QueueStates {
             queue.read(in);
             heapBytes += queue.resize();
         });
+    }
+
+    public void writeFigures(ByteBuf out) {
+        Binary.writeAll(out, queues.entrySet(), queue -> {
+            Binary.writeNumber(out, queue.getKey());
+            queue.getValue().writeFigures(out);
+        });
+    }
+
+    public void readFigures(ByteBuf in) {
+        Binary.repeat(in, () -> unpacked(Binary.readNumber(in)).readFigures(in));
     }
 
     public void writeSpreading(ByteBuf out) {
