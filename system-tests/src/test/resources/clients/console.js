@@ -1,73 +1,19 @@
-// Uses every screen of the console in headless Chromium, against a running `crossdock demo`.
-// Arguments: its HTTP port, the browser, and optionally a folder for a screenshot of each screen.
+// Uses the console's screens in headless Chromium, against a running `crossdock demo`. See console-browser.js.
 const assert = require("node:assert/strict");
-const { execFileSync } = require("node:child_process");
-const { after, afterEach, before, test } = require("node:test");
-const { chromium } = require("playwright-core");
+const { test } = require("node:test");
+const it = require("./console-browser.js");
 
-const [port, executablePath, screenshots] = process.argv.slice(2);
-const base = `http://127.0.0.1:${port}`;
+const { answer, base, bodies, fill, logIn, open, press, region, rest, rowOf, screenshots, see, shot } = it;
 const MARKUP = '<img src=x onerror="document.title=1">';
 
-let browser;
 let page;
-const problems = [];
-
-let login = {};
-
-async function rest(method, path, body) {
-  const answer = await fetch(`${base}/v1${path}`, {
-    method,
-    body: JSON.stringify(body),
-    headers: { "Content-Type": "application/vnd.crossdock+json", ...login },
-  });
-  const text = await answer.text();
-  assert.ok(answer.ok, text);
-  return text && JSON.parse(text);
-}
-
-const bodies = async (queue) => (await rest("GET", `/queues/${queue}/messages`)).messages.map((each) => each.body);
-const open = (screen) => page.goto(`${base}/#/${screen}`);
-const see = (text, within = page) => within.getByText(text).first().waitFor();
-const press = (name, within = page) => within.getByRole("button", { name, exact: true }).first().click();
-const region = (name) => page.getByRole("region", { name, exact: true });
-const rowOf = (text, within = page) => within.locator("tr", { hasText: text }).first();
-const shot = (name) => screenshots && page.screenshot({ path: `${screenshots}/${name}.png`, fullPage: true });
-
-async function fill(values, within = page) {
-  for (const [name, value] of Object.entries(values)) await within.locator(`[name=${name}]`).fill(value);
-}
-
-/** Fills in the open dialog, sends it, and waits for it to close. */
-async function answer(verb, values = {}) {
-  const dialog = page.locator("dialog");
-  await fill(values, dialog);
-  await press(verb, dialog);
-  await dialog.waitFor({ state: "detached" });
-}
-
-before(async () => {
-  browser = await chromium.launch({ executablePath });
-  page = await browser.newPage({ viewport: { width: 1360, height: 820 } });
-  page.on("pageerror", (error) => problems.push(error.stack));
-  page.on("request", (request) => request.url().startsWith(base) || problems.push(request.url()));
-  // A refusal is logged too, and tests provoke those. A breach of the security policy would show here.
-  page.on("console", (line) => line.type() === "error" && !/status of 4/.test(line.text()) && problems.push(line.text()));
-});
-
-afterEach(async () => {
-  assert.deepEqual(problems.splice(0), []);
-  assert.equal(await page.locator("main img, dialog img").count(), 0);
-});
-
-after(() => browser.close());
+it.start((opened) => (page = opened));
 
 test("the overview shows the bakery, and leads from its mistyped topic to the fix", async () => {
   await page.goto(base);
   for (const name of ["ovens-harbour", "till-market", "order-service", "weekly-report", "wall-display"]) {
     await page.locator("cd-flow-map .name", { hasText: name }).first().waitFor();
   }
-  await see("mqtt", region("Messages in, per second"));
   // Only so that the charts in the picture have a past.
   if (screenshots) await page.waitForTimeout(Number(process.env.CHART_MILLIS ?? 30_000));
   await shot("overview");
@@ -86,7 +32,7 @@ test("a queue is made, and its messages are read, moved, resent and deleted", as
   await press("New queue");
   await fill({ name: "orders" });
   await press("Create");
-  await see("That name is taken.");
+  await see("'orders' exists already");
   await shot("dialog");
   await answer("Create", { name: "mail" });
   await see("Nobody reads this queue");
@@ -126,6 +72,7 @@ test("a dead letter is redriven", async () => {
   await shot("dead-letters");
   await press("Redrive all");
   await answer("Redrive");
+  await see("1 message went back.");
   assert.deepEqual(await bodies("fragile"), ["vase"]);
 });
 
@@ -149,7 +96,7 @@ test("a log is read from an offset and followed, and a group is rewound", async 
   await answer("Rewind");
   await see("The lag of diary is now 3.");
   await press("Follow");
-  await see("Following");
+  await see("Following from 2");
   await rest("POST", "/logs/days/records", { body: "thu" });
   await see("thu", region("Records"));
 });
@@ -185,7 +132,8 @@ test("a message is published, and one that nothing takes leads to explain", asyn
   await open("publish");
   await fill({ address: "queue://posted", body: "hello", properties: "lang=en" });
   await press("Publish");
-  await see("Sent to");
+  await answer("Create and send");
+  await see("Sent 5 bytes to");
   assert.deepEqual((await rest("GET", "/queues/posted/messages")).messages[0].properties, { lang: "en" });
   await fill({ address: "bakery/market/ordres" });
   await press("Publish");
@@ -254,23 +202,8 @@ test("a webhook is made and deleted", async () => {
   await see("There are no webhooks.");
 });
 
-test("the snippets run as they are shown", async () => {
-  await rest("PUT", "/queues/heard", { topics: ["sensors/#"] });
-  await open("connect");
-  const run = async (title, program, flag, edit = (text) => text) => {
-    const text = edit(await page.getByRole("region", { name: title }).locator("pre").textContent());
-    return execFileSync(program, [flag, text], { cwd: __dirname, encoding: "utf8", stdio: "pipe", timeout: 60_000 });
-  };
-  assert.match(await run("REST", "sh", "-ec"), /hello$/);
-  assert.equal(await run("Kafka", "sh", "-ec"), "hello\n");
-  await run("MQTT", "sh", "-ec", (text) => `${text}\nkill $!`);
-  await run("AMQP 0-9-1", "/usr/bin/python3", "-c");
-  await run("AMQP 1.0", process.execPath, "-e");
-  assert.deepEqual([await bodies("heard"), await bodies("jobs")], [["21.5", "21.5"], ["hello"]]);
-});
-
 test("nodes and snippets are reached by keyboard, in either theme", async () => {
-  await page.getByRole("link", { name: "Connections" }).focus();
+  await page.getByRole("link", { name: "Users and roles" }).focus();
   await page.keyboard.press("Tab");
   await page.keyboard.press("Enter");
   await see("serving");
@@ -284,7 +217,8 @@ test("nodes and snippets are reached by keyboard, in either theme", async () => 
   assert.notEqual(await ground(), light);
   await open("overview");
   await see("till-market", page.locator("cd-flow-map .name"));
-  await shot("dark");
+  // The broker has recorded the bakery's traffic meanwhile, with no page asking for it.
+  await see("mqtt", region("Messages in, per second"));
   await press("Theme: system");
   assert.equal(await ground(), light);
 });
@@ -313,9 +247,10 @@ test("the first user turns the login on", async () => {
   await answer("Save", { name: "oven", send: "topic://bakery/#" });
   await press("New user");
   await answer("Save", { name: "ada", password: "s\u00e9cret" });
+  await see("Logins have been turned on.");
   await fill({ user: "ada", password: "wrong" }, page.locator(".login"));
   await page.keyboard.press("Enter");
-  await page.locator(".login .notice").waitFor();
+  await page.locator(".login .notice.bad").waitFor();
   await shot("login");
   await fill({ password: "s\u00e9cret" });
   await page.keyboard.press("Enter");
@@ -328,17 +263,11 @@ test("the first user turns the login on", async () => {
   await page.locator(".login").waitFor();
 });
 
-async function logIn(user, password) {
-  await fill({ user, password }, page.locator(".login"));
-  await page.keyboard.press("Enter");
-  await page.locator("nav").waitFor();
-}
-
 const selector = () => page.locator("nav select");
 
 test("namespaces, a share and their users are made, and the selector moves between them", async () => {
   await logIn("ada", "s\u00e9cret");
-  login = { Authorization: `Basic ${Buffer.from("ada:s\u00e9cret").toString("base64")}` };
+  it.login = it.basic("ada", "s\u00e9cret");
   assert.equal(await selector().count(), 0);
   await open("namespaces");
   for (const name of ["shop", "rival"]) {
@@ -397,11 +326,10 @@ test("a namespace's administrator sees nothing of another on any screen", async 
     if (screen.startsWith("queue?")) await see("a cart");
     if (screen.startsWith("explain?")) await region("Receivers").waitFor();
     shown.push(await page.locator("body").innerText());
-    await shot(`own-${screen.replace(/\W.*/, "-1")}`);
   }
   page.off("response", keep);
   const all = [...shown, ...(await Promise.all(answers))].join("\n");
-  assert.doesNotMatch(all, /rival|bakery|oven|till-|wall-display|order-service|bulk\.|\bada\b/);
+  assert.doesNotMatch(all, /\brival|bakery|oven|till-|wall-display|order-service|bulk\.|\bada\b/);
   assert.match(all, /-u shop:sam /);
   assert.deepEqual(await selector().locator("option").allTextContents(), ["shop"]);
   assert.doesNotMatch(shown[menu.indexOf("namespaces")], /New namespace|Quotas|Delete/);

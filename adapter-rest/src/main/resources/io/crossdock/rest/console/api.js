@@ -12,6 +12,40 @@ export class Problem extends Error {
   }
 }
 
+/** A number with more digits than JavaScript's own can hold. It is shown and sent back as it came. */
+class Exact {
+  /** @param {string} digits */
+  constructor(digits) {
+    this.digits = digits;
+  }
+
+  valueOf() {
+    return Number(this.digits);
+  }
+
+  toString() {
+    return this.digits;
+  }
+
+  toJSON() {
+    return /** @type {any} */ (JSON).rawJSON(this.digits);
+  }
+}
+
+/** @param {string} json */
+function parse(json) {
+  /** @type {(key: string, value: unknown, context?: {source: string}) => unknown} */
+  const keepDigits = (_, value, context) =>
+    typeof value === "number" &&
+    context &&
+    context.source.length > 15 &&
+    !Number.isSafeInteger(value) &&
+    (Number.isInteger(value) || String(value) !== context.source)
+      ? new Exact(context.source)
+      : value;
+  return JSON.parse(json, /[\d.]{16}/.test(json) ? keepDigits : undefined);
+}
+
 /** @param {string} user empty for a token @param {string} secret */
 export function logIn(user, secret) {
   const pair = String.fromCharCode(...new TextEncoder().encode(`${user}:${secret}`));
@@ -44,9 +78,10 @@ export function query(values) {
   return given.length ? `?${given.map(([name, value]) => url`${name}=${String(value)}`).join("&")}` : "";
 }
 
-/** @param {string} method @param {string} path @param {unknown} [body] @param {AbortSignal} [signal] */
-async function open(method, path, body, signal) {
-  const headers = new Headers(body === undefined ? {} : { "Content-Type": "application/vnd.crossdock+json" });
+/** @param {string} method @param {string} path @param {unknown} [body] @param {{signal?: AbortSignal, conditions?: Record<string, string>}} [how] */
+async function open(method, path, body, { signal, conditions } = {}) {
+  const headers = new Headers(conditions);
+  if (body !== undefined) headers.set("Content-Type", "application/vnd.crossdock+json");
   const login = sessionStorage.getItem(LOGIN);
   if (login) headers.set("Authorization", login);
   const namespace = sessionStorage.getItem(NAMESPACE);
@@ -62,15 +97,32 @@ async function open(method, path, body, signal) {
     throw new Problem(0, "The broker does not answer.");
   });
   if (response.ok) return response;
-  if (response.status === 401) window.dispatchEvent(new Event("login-needed"));
   const problem = await response.json().catch(() => ({ detail: `The answer was ${response.status}.` }));
-  throw new Problem(response.status, problem.detail, problem);
+  // An answer to an earlier login must not end the one that has taken its place.
+  if (response.status === 401 && login === sessionStorage.getItem(LOGIN)) {
+    window.dispatchEvent(new CustomEvent("login-needed", { detail: login && problem.detail }));
+  }
+  const advice = response.status === 412 && conditions?.["If-Match"] ? ". Close this form, and look again." : "";
+  throw new Problem(response.status, problem.detail + advice, problem);
 }
 
-/** @param {string} method @param {string} path @param {unknown} [body] @returns {Promise<any>} */
-export async function send(method, path, body) {
-  const response = await open(method, path, body);
-  return response.status === 204 ? {} : response.json();
+/** @param {Response} response @returns {Promise<any>} */
+async function documentOf(response) {
+  const json = await response.text().catch(() => {
+    throw new Problem(0, "The broker's answer broke off.");
+  });
+  return json ? parse(json) : {};
+}
+
+/** @param {string} method @param {string} path @param {unknown} [body] @param {Record<string, string>} [conditions] headers */
+export async function send(method, path, body, conditions) {
+  return documentOf(await open(method, path, body, { conditions }));
+}
+
+/** A definition, with the version that a change of it must name. @param {string} path */
+export async function read(path) {
+  const response = await open("GET", path);
+  return { document: await documentOf(response), version: response.headers.get("ETag") };
 }
 
 /** @param {string} path */
@@ -93,7 +145,7 @@ export function unless(status, fallback) {
  */
 export async function follow(path, signal, take) {
   try {
-    const response = await open("GET", path, undefined, signal);
+    const response = await open("GET", path, undefined, { signal });
     const reader = /** @type {ReadableStream} */ (response.body).pipeThrough(new TextDecoderStream()).getReader();
     take("open", null);
     let rest = "";
@@ -104,7 +156,7 @@ export async function follow(path, signal, take) {
         const field = (/** @type {string} */ name) => lines.find((line) => line.startsWith(name))?.slice(name.length);
         const data = field("data: ");
         if (data && field("event: ") === "ended") throw new Problem(410, JSON.parse(data).detail);
-        if (data) take(field("event: ") ?? "message", JSON.parse(data));
+        if (data) take(field("event: ") ?? "message", parse(data));
       }
     }
   } catch (error) {

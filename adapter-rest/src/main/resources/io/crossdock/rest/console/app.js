@@ -11,60 +11,74 @@ import { Explain } from "./screens/explain.js";
 import { Jobs } from "./screens/jobs.js";
 import { LogDetail } from "./screens/log.js";
 import { Logs } from "./screens/logs.js";
+import { Memory } from "./screens/memory.js";
+import { Mirrors } from "./screens/mirrors.js";
 import { Namespaces } from "./screens/namespaces.js";
 import { Nodes } from "./screens/nodes.js";
-import { Dashboard, forgetCharts } from "./screens/overview.js";
+import { Dashboard } from "./screens/overview.js";
+import { Policies } from "./screens/policies.js";
 import { Publish } from "./screens/publish.js";
 import { QueueDetail } from "./screens/queue.js";
 import { Queues } from "./screens/queues.js";
+import { Sessions } from "./screens/sessions.js";
+import { Shards } from "./screens/shards.js";
+import { ObjectStore } from "./screens/store.js";
 import { Topics } from "./screens/topics.js";
 import { Trace } from "./screens/trace.js";
 import { Users } from "./screens/users.js";
 import { beginSignOn, findSignOn, finishSignOn } from "./sign-on.js";
+import { become, may, self as known } from "./user.js";
 
-/** @import { Self } from "./types.js" */
+/** @import { Ability, Self } from "./types.js" */
+/** @typedef {[typeof import("./parts/screen.js").Screen, string, ...Ability[]]} Entry its class, its label in the menu, and abilities of which it needs one */
 
-const SCREENS = new Map(
-  Object.entries({
-    overview: Dashboard,
-    queues: Queues,
-    queue: QueueDetail,
-    logs: Logs,
-    log: LogDetail,
-    topics: Topics,
-    exchanges: Exchanges,
-    exchange: ExchangeDetail,
-    publish: Publish,
-    explain: Explain,
-    trace: Trace,
-    connect: Connect,
-    connections: Connections,
-    nodes: Nodes,
-    bridges: Jobs,
-    namespaces: Namespaces,
-    users: Users,
-  }),
-);
+/** @type {Record<string, Record<string, Entry>>} */
 const MENU = {
-  Watch: { overview: "Overview", queues: "Queues", logs: "Logs", topics: "Topics", exchanges: "Exchanges" },
-  Try: { publish: "Publish", explain: "Explain", trace: "Trace", connect: "Connect a client" },
+  Watch: {
+    overview: [Dashboard, "Overview", "monitor"],
+    queues: [Queues, "Queues"],
+    queue: [QueueDetail, ""],
+    logs: [Logs, "Logs"],
+    log: [LogDetail, ""],
+    topics: [Topics, "Topics", "receive-topics", "monitor"],
+    exchanges: [Exchanges, "Exchanges"],
+    exchange: [ExchangeDetail, ""],
+    sessions: [Sessions, "Sessions"],
+  },
+  Try: {
+    publish: [Publish, "Publish", "send"],
+    explain: [Explain, "Explain", "monitor"],
+    trace: [Trace, "Trace", "administer"],
+    connect: [Connect, "Connect a client"],
+  },
   Operate: {
-    connections: "Connections",
-    nodes: "Nodes",
-    bridges: "Bridges and webhooks",
-    namespaces: "Namespaces",
-    users: "Users and roles",
+    connections: [Connections, "Connections", "monitor"],
+    policies: [Policies, "Policies", "monitor"],
+    bridges: [Jobs, "Bridges and webhooks", "administer"],
+    namespaces: [Namespaces, "Namespaces and shares", "monitor"],
+    users: [Users, "Users and roles", "monitor"],
+  },
+  Broker: {
+    nodes: [Nodes, "Nodes", "monitor-broker"],
+    shards: [Shards, "Shards", "monitor-broker"],
+    memory: [Memory, "Memory", "monitor-broker"],
+    store: [ObjectStore, "Object store", "monitor-broker"],
+    mirrors: [Mirrors, "Mirrors and standby", "administer", "monitor-broker"],
   },
 };
+const SCREENS = new Map(Object.values(MENU).flatMap((group) => Object.entries(group)));
 const THEMES = ["system", "light", "dark"];
 const THEME = "crossdock-theme";
 const RETRY_MILLIS = 2000;
+const REVIEW_MILLIS = 5000;
 
 const main = h("main", { tabindex: -1 });
 const selector = h("div", { class: "namespace" });
-let home = "overview";
 
-SCREENS.forEach((screen, name) => customElements.define(`cd-${name}`, screen));
+SCREENS.forEach(([screen], name) => customElements.define(`cd-${name}`, screen));
+
+/** @param {Entry} entry */
+const isAllowed = ([, , ...needs]) => !needs.length || may(...needs);
 
 function brand() {
   return h(
@@ -77,10 +91,13 @@ function brand() {
 
 function showScreen() {
   const [, given = "", parameters] = /^#\/([^?]*)\??(.*)$/.exec(location.hash) ?? [];
-  const name = given || home;
-  const Chosen = SCREENS.get(name);
+  const name = given || (may("monitor") ? "overview" : "queues");
+  const entry = SCREENS.get(name);
+  const refusal = entry ? "Your roles do not let you use this page." : "There is no such page.";
   main.replaceChildren(
-    Chosen ? new Chosen(new URLSearchParams(parameters)) : empty("There is no such page.", "Pick one from the menu."),
+    entry && isAllowed(entry)
+      ? new entry[0](new URLSearchParams(parameters))
+      : empty(refusal, "Pick one from the menu."),
   );
   for (const link of document.querySelectorAll("nav a")) {
     link.ariaCurrent = [href(name), href(`${name}s`)].includes(link.getAttribute("href") ?? "") ? "page" : null;
@@ -105,7 +122,9 @@ function showSelector({ namespace, namespaces }) {
   const choice = field("Namespace", "entered", { options: namespaces, value: namespace });
   choice.onchange = () => {
     enter(String(choice.querySelector("select")?.value));
-    // What the address names, such as a queue, belongs to the namespace that is being left.
+    // An answer about the namespace that is being left no longer counts.
+    become({ ...known });
+    // What the address names, such as a queue, belongs to that namespace.
     history.replaceState(null, "", document.querySelector("nav a[aria-current]")?.getAttribute("href") ?? href(""));
     start();
   };
@@ -114,20 +133,21 @@ function showSelector({ namespace, namespaces }) {
 
 /** @param {Self} self */
 function showFrame(self) {
-  forgetCharts();
+  become(self);
   toasts.replaceChildren();
   showSelector(self);
-  const seesNodes = self.administersBroker || self.namespace === "default";
-  home =
-    !self.loginsRequired || self.roles.some((role) => role === "admin" || role === "monitor") ? "overview" : "queues";
-  const links = Object.entries(MENU).map(([group, items]) => [
-    h("span", { class: "group" }, group),
-    ...Object.entries(items)
-      .filter(([name]) => name !== "nodes" || seesNodes)
-      .map(([name, label]) => h("a", { href: href(name) }, label)),
-  ]);
+  const links = Object.entries(MENU).map(([group, items]) => {
+    const offered = Object.entries(items).filter(([, entry]) => entry[1] && isAllowed(entry));
+    return [
+      offered.length > 0 && h("span", { class: "group" }, group),
+      ...offered.map(([name, [, label]]) => h("a", { href: href(name) }, label)),
+    ];
+  });
   const account = self.loginsRequired
-    ? [h("span", { class: "faint" }, `Logged in as ${self.user}`), h("button", { onclick: showLogin }, "Log out")]
+    ? [
+        h("span", { class: "faint" }, `Logged in as ${self.user}`),
+        h("button", { onclick: () => showLogin() }, "Log out"),
+      ]
     : [h("span", { class: "faint" }, "Logins are off")];
   document.body.replaceChildren(
     h("button", { class: "skip", onclick: () => main.focus() }, "Skip the menu"),
@@ -142,7 +162,8 @@ function showFrame(self) {
   showScreen();
 }
 
-function showLogin() {
+/** @param {string} [why] */
+function showLogin(why) {
   logOut();
   if (document.querySelector(".login")) return;
   main.replaceChildren();
@@ -173,7 +194,10 @@ function showLogin() {
         button("Use single sign-on", () => beginSignOn(signOn)),
       ),
   );
-  document.body.replaceChildren(h("div", { class: "card login" }, brand(), offer, login), toasts);
+  document.body.replaceChildren(
+    h("div", { class: "card login" }, brand(), why && notice("warn", why), offer, login),
+    toasts,
+  );
   login.querySelector("input")?.focus();
 }
 
@@ -212,9 +236,30 @@ async function start() {
   }
 }
 
+/** The broker tells nobody which users exist, so it has the same words for a deleted user as for a wrong password. @param {string | null} refusal null if no login was sent */
+function whyLoggedOut(refusal) {
+  if (refusal === null) return main.isConnected ? "Logins have been turned on." : undefined;
+  return refusal.startsWith("wrong user name")
+    ? "You were logged out, because your password has been changed or your user has been deleted."
+    : `You were logged out: ${refusal}`;
+}
+
+/** Roles change while a page is open, and the menu and the buttons follow them. */
+async function reviewUser() {
+  if (!main.isConnected || document.hidden) return;
+  const before = known;
+  /** @type {Self | undefined} */
+  const now = await get("/self").catch((error) => void ([403, 404].includes(error.status) && start()));
+  if (!now || before !== known || !main.isConnected || JSON.stringify(now) === JSON.stringify(before)) return;
+  if (String(now.may) !== String(before.may) || now.loginsRequired !== before.loginsRequired) return showFrame(now);
+  become(now);
+  showSelector(now);
+}
+
 document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "system";
-window.addEventListener("login-needed", showLogin);
-window.addEventListener("namespaces-changed", () => get("/self").then(showSelector, start));
+window.addEventListener("login-needed", (event) => showLogin(whyLoggedOut(/** @type {CustomEvent} */ (event).detail)));
+window.addEventListener("namespaces-changed", reviewUser);
+setInterval(reviewUser, REVIEW_MILLIS);
 window.addEventListener("hashchange", () => {
   if (!main.isConnected) return;
   document.querySelectorAll("dialog").forEach((dialog) => dialog.close());

@@ -4,7 +4,7 @@
 /** @typedef {Child | (Child | Child[])[]} Content */
 
 /** What would be invisible, or would reorder the text around it. */
-const HIDDEN = /[^\P{Cc}\t\n\r]|[\u202a-\u202e\u2066-\u2069]/gu;
+const HIDDEN = /[^\P{Cc}\t\n\r]|[\u00a0\u00ad\u2000-\u200b\u200e\u200f\u2028-\u202f\u205f-\u2069\ufeff]/gu;
 
 /** @param {string} text */
 export function printable(text) {

@@ -24,6 +24,9 @@ export function size(bytes) {
   return `${(bytes / 1024 ** step).toFixed(step ? 1 : 0)} ${["B", "KiB", "MiB", "GiB", "TiB"][step]}`;
 }
 
+/** The exact size, and beside a large one the rounded. @param {number} length */
+export const bytes = (length) => `${some(length, "byte")}${length < 1024 ? "" : ` (${size(length)})`}`;
+
 /** @param {number} millis */
 export function age(millis) {
   const seconds = Math.max(0, Math.floor(millis / 1000));
@@ -43,12 +46,52 @@ export function clock(time) {
   return `${day}${date.toLocaleTimeString("sv")}.${String(date.getMilliseconds()).padStart(3, "0")}`;
 }
 
+/** As {@link clock}, to the minute. @param {string} time */
+export const minute = (time) => clock(time).slice(0, -7);
+
+/** Reads a place in a log as the console shows it, and passes on whatever else the broker may understand. @param {string} typed */
+export function logPlace(typed) {
+  const given = typed.trim();
+  const local = /^(?:(\d{4}-\d\d-\d\d)[ T])?(\d\d?)(:\d\d(?::\d\d(?:\.\d{1,3})?)?)$|^(\d{4}-\d\d-\d\d)$/.exec(given);
+  if (!local) return /^\d{1,3}(,\d{3})+$/.test(given) ? given.replaceAll(",", "") : given;
+  const [, day, hour = "0", rest = ":00", onlyDay] = local;
+  const date = new Date(`${day ?? onlyDay ?? new Date().toLocaleDateString("sv")}T${hour.padStart(2, "0")}${rest}`);
+  if (Number.isNaN(date.getTime())) throw new Error(`"${given}" is no time.`);
+  return date.toISOString();
+}
+
+/** A name, with a sign for each space that a reader would miss: at its edges, beside a slash, or beside another. @param {string} name */
+export const spelt = (name) =>
+  name.replace(/(?<=^|\/) +| +(?=$|\/)| {2,}|\t/g, (run) => run.replaceAll(" ", "␣").replace("\t", "⇥"));
+
+/** The filter that matches only this topic. A level that could read as a wildcard or a slip gets a backslash. @param {string} topic */
+export const filterOf = (topic) =>
+  topic
+    .split("/")
+    .map((level) => (/[+*#>,;:\n]|^[\\\s\p{Cf}]|[\s\p{Cf}]$/u.test(level) ? `\\${level}` : level))
+    .join("/");
+
+/** @param {Subscription} each */
+const subscription = (each) => (typeof each === "string" ? each : `${each.filter} where ${each.selector}`);
+
 /** @param {Subscription[]} all */
-export const topics = (all) =>
-  all.map((each) => (typeof each === "string" ? each : `${each.filter} where ${each.selector}`)).join(", ");
+export const topics = (all) => all.map((each) => spelt(subscription(each))).join(", ");
+
+/** As {@link topicsOf} reads them. @param {Subscription[]} all */
+export const topicLines = (all) => all.map((each) => subscription(each).replaceAll("\n", " ")).join("\n");
+
+/** It trims nothing, so the broker can point out a stray space. @param {string} typed @returns {Subscription[]} */
+export const topicsOf = (typed) =>
+  typed
+    .split("\n")
+    .filter((line) => line.trim())
+    .map((line) => {
+      const [, filter, selector] = /^(.*?) where (.*)$/.exec(line) ?? [];
+      return selector ? { filter, selector } : line;
+    });
 
 /** @param {unknown} value */
-export const text = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+export const text = (value) => (typeof value === "string" && value ? value : JSON.stringify(value));
 
 /** @param {string} given */
 export const lines = (given) =>

@@ -5,13 +5,14 @@
  * @typedef {string | {filter: string, selector: string}} Subscription
  * @typedef {{ready: number, inFlight: number, delayed: number, consumers: number}} Depth
  * @typedef {Depth & {messages: number, sizeBytes: number, oldestAgeMillis: number, expired: number, dropped: number,
- *   deadLettered: number}} QueueStatus
+ *   deadLettered: number, arrivalRate: number, deliveryRate: number, shard: number}} QueueStatus
  * @typedef {{name: string, kind: string, paused: boolean, topics: Subscription[], status: QueueStatus}} Queue
- * @typedef {{partition: number, startOffset: number, endOffset: number, sizeBytes: number}} Partition
- * @typedef {{name: string, partitions: number, topics: Subscription[], status: {partitions: Partition[]}}} Log
- * @typedef {{name: string, kind: string, lag: number, unsettled: number, readers: number}} Group
+ * @typedef {{partition: number, startOffset: number, endOffset: number, sizeBytes: number, localBytes: number}} Partition
+ * @typedef {{name: string, partitions: number, mirror: string, topics: Subscription[], status: {partitions: Partition[]}}} Log
+ * @typedef {{name: string, kind: string, lag: number, unsettled: number, readers: number, mayChange: boolean}} Group
  * @typedef {{address: string, body?: string, bodyBase64?: string, unreadable?: string, key?: string, timestamp?: string,
- *   properties?: Record<string, unknown>, partition?: number, offset?: number}} Message
+ *   keyBase64?: string, properties?: Record<string, unknown>, propertyTypes?: Record<string, string>,
+ *   partition?: number, offset?: number}} Message
  * @typedef {Message & {id: string, failures: number, inFlight: boolean}} QueuedMessage
  * @typedef {{client?: Party, state: string, credit: number, selector?: string, unsettled: number,
  *   oldestUnsettled?: {id: string, ageMillis: number}, heldKeys: {key: string, waiting: number}[]}} Consumer
@@ -34,7 +35,8 @@
  * @typedef {{name: string, leader: number, majority: boolean, failuresTolerated: number, moving: boolean,
  *   replicas: {node: number, state: string, lag: number, votes: boolean}[]}} Shard
  * @typedef {{name: string, self: number, replicas: number, failuresTolerated: number, survivesZoneLoss: boolean,
- *   nodes: {id: number, address: string, zone: string, replicas: number, state: string, wish: string, http: string}[],
+ *   nodes: {id: number, address: string, zone: string, replicas: number, state: string, wish: string, http: string,
+ *   role: string}[],
  *   shards: Shard[]}} Cluster
  * @typedef {Record<string, string> & {name: string, status: Record<string, string | number>}} Job
  * @typedef {{name: string, roles: string[], namespace?: string, namespaces?: Record<string, string[]>, source: string,
@@ -42,7 +44,20 @@
  * @typedef {{name: string, send: string[], receive: string[], manage: string[], deny?: string[], source: string,
  *   configure?: string, write?: string, read?: string}} Role
  * @typedef {{user: string, roles: string[], loginsRequired: boolean, namespace: string, namespaces: string[],
- *   administersBroker: boolean}} Self
+ *   administersBroker: boolean, may: Ability[]}} Self
+ * @typedef {"monitor" | "administer" | "monitor-broker" | "administer-broker" | "send" | "receive-topics" |
+ *   "create-queues" | "create-logs" | "create-exchanges"} Ability
+ * @typedef {"send" | "receive" | "manage" | "purge"} Right
+ * @typedef {{key: string, type: string, default: string, help: string, choices: string[]}} Declaration
+ * @typedef {{stepMillis: number, lastAt: string, completeAt: string,
+ *   series: {figure: string, protocol: string, values: number[]}[]}} History
+ * @typedef {{name: string, branch: boolean, storedBytes?: number, message?: Message}} TopicEntry
+ * @typedef {{name: string, pattern: string, "apply-to": string, priority: number, definition: Record<string, unknown>}} Policy
+ * @typedef {{shards: number, slots: number[], done: boolean, slotsLeft: number, queuesLeft: number, copiedBytes: number,
+ *   problem: string}} Spread
+ * @typedef {{name: string, objects: number, storedBytes: number, waitingBytes: number, problem: string}} StoredShard
+ * @typedef {{enabled: boolean, term: number, forcedPromotions: number,
+ *   contact?: {at: string, node: number, copying: boolean, lagMessages: number}}} Standby
  * @typedef {Record<string, string> & {name: string, status: Record<string, number>}} Namespace
  * @typedef {{id: string, to: string, key: string, headers?: Record<string, unknown>, match?: string}} Binding
  * @typedef {{name: string, type: string, internal: boolean, autoDelete: boolean, alternate?: string, mount?: string,

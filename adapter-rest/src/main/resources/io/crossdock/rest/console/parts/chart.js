@@ -1,7 +1,7 @@
 import { h } from "../dom.js";
 import { short } from "../format.js";
 
-/** @typedef {{label: string, tone: string, values: number[]}} Series */
+/** @typedef {{label: string, tone: string, values: (number | null)[]}} Series */
 
 const HEIGHT = 130;
 const SHORTEST_SECONDS = 30;
@@ -11,19 +11,25 @@ export class Chart extends HTMLElement {
   /** @type {uPlot | null} */
   #plot = null;
   #shape = "";
+  /** @type {[number[], Series[]]} */
+  #data = [[], []];
+  #repaint = () => this.show(...this.#data);
   #resize = new ResizeObserver(() => this.#plot?.setSize({ width: this.clientWidth, height: HEIGHT }));
 
   connectedCallback() {
     this.#resize.observe(this);
+    window.addEventListener("theme-changed", this.#repaint);
   }
 
   disconnectedCallback() {
     this.#resize.disconnect();
+    window.removeEventListener("theme-changed", this.#repaint);
     this.#plot?.destroy();
   }
 
   /** @param {number[]} seconds @param {Series[]} series */
   show(seconds, series) {
+    this.#data = [seconds, series];
     // A canvas keeps its colours, so another theme needs another plot.
     const shape = `${this.#colour("plain")} ${series.map((each) => each.label)}`;
     if (!this.#plot || shape !== this.#shape) {
@@ -56,7 +62,7 @@ export class Chart extends HTMLElement {
     return {
       width: this.clientWidth,
       height: HEIGHT,
-      padding: [8, 20, 0, 0],
+      padding: [8, 28, 0, 0],
       cursor: { y: false, drag: { x: false } },
       scales: {
         x: {
@@ -69,8 +75,9 @@ export class Chart extends HTMLElement {
         {
           ...axis,
           size: 22,
-          space: 80,
-          values: (_, ticks) => ticks.map((second) => new Date(second * 1000).toLocaleTimeString("sv")),
+          space: 70,
+          values: (_, ticks, _axis, _space, step) =>
+            ticks.map((second) => new Date(second * 1000).toLocaleTimeString("sv").slice(0, step < 60 ? 8 : 5)),
         },
         { ...axis, size: 38, values: (_, ticks) => ticks.map(short) },
       ],
@@ -83,7 +90,8 @@ export class Chart extends HTMLElement {
               stroke: this.#colour(tone),
               fill: this.#colour(tone, 0.07),
               width: 2,
-              points: { show: false },
+              // A single value makes no line.
+              points: { show: (plot, index) => [...plot.data[index]].filter((value) => value !== null).length < 2 },
               // Away from the pointer, the legend gives the latest value.
               value: (plot, value, index) => short(value ?? plot.data[index]?.at(-1) ?? 0),
             }),

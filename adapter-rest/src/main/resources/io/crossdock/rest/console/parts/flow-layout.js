@@ -39,7 +39,7 @@ function addressEnd(given) {
     label: name,
     kind: kind === "space" ? "exchange" : kind,
     tone: "plain",
-    href: hrefOf(address),
+    href: hrefOf(address, name.endsWith("/#")),
   };
 }
 

@@ -1,5 +1,5 @@
 import { printable } from "../dom.js";
-import { rate } from "../format.js";
+import { rate, spelt } from "../format.js";
 import { COLUMNS, layOut } from "./flow-layout.js";
 import { toneOf } from "./widgets.js";
 
@@ -99,7 +99,7 @@ export class FlowMap extends HTMLElement {
       .attr("transform", (box) => `translate(${x(box.column)},${middle(box) - BOX_HEIGHT / 2})`);
     links.select("title").text((box) => printable(`${box.label}: ${caption(box)}`));
     links.select("rect").attr("width", boxWidth);
-    links.select(".name").text((box) => fit(printable(box.label)));
+    links.select(".name").text((box) => fit(printable(spelt(box.label))));
     links.select(".rate").text(caption);
   }
 }

@@ -25,8 +25,9 @@ export function field(label, name, { hint, rows, options, value = "", ...attribu
   return h("label", {}, label, control, hint && h("small", {}, hint));
 }
 
-/** @param {string} label @param {string} name */
-export const checkbox = (label, name) => h("label", { class: "check" }, h("input", { type: "checkbox", name }), label);
+/** @param {string} label @param {string} name @param {boolean} [checked] */
+export const checkbox = (label, name, checked) =>
+  h("label", { class: "check" }, h("input", { type: "checkbox", name, checked }), label);
 
 /** @param {...Content} fields */
 export const sideBySide = (...fields) => h("div", { class: "row fields" }, ...fields);
@@ -50,6 +51,9 @@ export function form(fields, verb, submit, { danger, inline, before, after } = {
       ? [sideBySide(fields, go, after), problem]
       : [h("div", { class: "stack" }, fields), problem, h("footer", { class: "row" }, before, go, after)],
   );
+  // The broker can answer between the clicks of a double click, or the repeats of a key that is held.
+  go.onclick = (click) => click.detail < 2;
+  element.onkeydown = (press) => press.key !== "Enter" || !press.repeat || press.target instanceof HTMLTextAreaElement;
   element.onsubmit = async (event) => {
     event.preventDefault();
     if (go.ariaBusy) return;
@@ -59,6 +63,7 @@ export function form(fields, verb, submit, { danger, inline, before, after } = {
       await submit(valuesOf(element));
     } catch (error) {
       update(problem, notice("bad", /** @type {Error} */ (error).message));
+      problem.scrollIntoView({ block: "nearest" });
     }
     go.ariaBusy = null;
   };
@@ -88,7 +93,7 @@ export function show(title, content) {
 /**
  * Ends when the dialog closes, whether or not its form was sent.
  * @param {string} title @param {Content} fields @param {string} verb
- * @param {(values: Values) => Promise<string>} submit gives the words that confirm it @param {boolean} [danger]
+ * @param {(values: Values) => Promise<string>} submit gives the words that confirm it, if any @param {boolean} [danger]
  */
 export function ask(title, fields, verb, submit, danger) {
   return openDialog(title, (close) =>
@@ -96,7 +101,8 @@ export function ask(title, fields, verb, submit, danger) {
       fields,
       verb,
       async (values) => {
-        toast(await submit(values));
+        const words = await submit(values);
+        if (words) toast(words);
         close();
       },
       { danger, before: button("Cancel", close) },

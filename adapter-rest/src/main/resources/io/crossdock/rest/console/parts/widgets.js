@@ -2,13 +2,16 @@
 
 import { query } from "../api.js";
 import { h } from "../dom.js";
-import { count, splitAddress, text } from "../format.js";
+import { clock, count, filterOf, spelt, splitAddress, text } from "../format.js";
 
 /** @import { Content } from "../dom.js" */
-/** @import { Party } from "../types.js" */
+/** @import { Flow, Party } from "../types.js" */
 
 const PROTOCOLS = ["mqtt", "amqp", "openwire", "stomp", "kafka", "rest"];
 const TOAST_MILLIS = 6000;
+
+/** The broker gives no more flows than this, and keeps the busiest. */
+const MAX_FLOWS = 500;
 
 export const toasts = h("div", { class: "toasts", role: "status" });
 
@@ -60,29 +63,57 @@ export function figures(all) {
   );
 }
 
-/** @param {[string, unknown][]} entries */
-export function pairs(entries) {
+/** Beside a time it gives the reader's own, whether that came in ISO form or in milliseconds. @param {string} name @param {unknown} value */
+function localTime(name, value) {
+  const isMillis = /time|expir|At$/i.test(name) && /^[12]\d{12}$/.test(String(value));
+  const isIso = typeof value === "string" && /^\d{4}-\d\d-\d\dT[\d:.]+Z$/.test(value);
+  const date = new Date(isMillis ? Number(value) : isIso ? value : NaN);
+  return !Number.isNaN(date.getTime()) && `${date.toLocaleDateString("sv")} ${clock(date.toISOString()).slice(-12)}`;
+}
+
+/** @param {[string, unknown][]} entries @param {Record<string, string>} [types] of those whose looks do not tell */
+export function pairs(entries, types = {}) {
   return h(
     "dl",
     { class: "pairs" },
-    entries.map(([name, value]) => [h("dt", {}, name), h("dd", {}, h("code", {}, text(value)))]),
+    entries.map(([name, value]) => {
+      const time = localTime(name, value);
+      const code = h("code", { class: time && "faint" }, spelt(text(value)));
+      const type = Object.hasOwn(types, name) && faint(` ${types[name]}`);
+      return [h("dt", {}, spelt(name)), h("dd", {}, time && h("p", {}, time), code, type)];
+    }),
   );
 }
 
-/** The screen that shows an address. @param {string} address */
-export function hrefOf(address) {
+/** One line of text, which has the whole of itself as its tip. @param {string | undefined} whole */
+export const clipped = (whole) => h("code", { class: "clip", title: whole }, whole);
+
+/** A bar for a part of a limit. @param {number} used @param {number} limit @param {string} [tone] */
+export function gauge(used, limit, tone = used > 0.9 * limit ? "bad" : used > 0.7 * limit ? "warn" : "good") {
+  return h("progress", { class: tone, max: Math.max(1, limit), value: used, "aria-hidden": "true" });
+}
+
+/** Says so if the broker has left some out. @param {Flow[]} flows */
+export function flowsNote(flows) {
+  const isCut = flows.length >= MAX_FLOWS || flows.some((flow) => flow.from === "(others)");
+  return isCut && faint(`Only the ${MAX_FLOWS} busiest flows are counted, so some rates are missing or too low.`);
+}
+
+/** The screen that shows an address. @param {string} address @param {boolean} [isFilter] */
+export function hrefOf(address, isFilter) {
   const { kind, name } = splitAddress(address);
-  if (kind === "topic") return href("topics", { tail: name });
+  if (kind === "topic") return href("topics", { tail: isFilter ? name : filterOf(name) });
   return kind === "queue" || kind === "log" ? href(kind, { name }) : href("explain", { address });
 }
 
 /** @param {string} address */
-export const addressLink = (address) => h("a", { href: hrefOf(address) }, address);
+export const addressLink = (address) =>
+  h("a", { href: hrefOf(address, /(^|\/)[+#](\/|$)/.test(address)) }, spelt(address));
 
 /** @param {Party | undefined} party */
 export function client(party) {
   if (!party) return faint("not connected");
-  return h("span", {}, protocol(party.protocol), ` ${party.name} `, faint(party.remoteAddress));
+  return h("span", {}, protocol(party.protocol), ` ${spelt(party.name)} `, faint(party.remoteAddress));
 }
 
 /**
@@ -121,9 +152,13 @@ export function toast(message, tone = "good") {
   setTimeout(() => shown.remove(), TOAST_MILLIS);
 }
 
-/** @param {string} label @param {() => unknown} action its failure is shown @param {Record<string, unknown>} [attributes] */
-export function button(label, action, attributes = {}) {
-  const onclick = async () => {
+/**
+ * The second click of a double click does nothing, unless the button is marked as one that repeats.
+ * @param {string} label @param {() => unknown} action its failure is shown @param {Record<string, unknown>} [attributes]
+ */
+export function button(label, action, { repeats, ...attributes } = {}) {
+  const onclick = async (/** @type {MouseEvent} */ click) => {
+    if (click.detail > 1 && !repeats) return;
     try {
       await action();
     } catch (error) {
@@ -159,7 +194,7 @@ export class Pager {
       this.turned();
     };
     return row(
-      button("Previous", turn(this.#trail.slice(0, -1)), { disabled: !this.#trail.length }),
+      button("Previous", turn(this.#trail.slice(0, -1)), { disabled: !this.#trail.length, repeats: true }),
       button("Next", turn([...this.#trail, next ?? ""]), { disabled: !next }),
       faint(`Page ${this.#trail.length + 1}`),
     );

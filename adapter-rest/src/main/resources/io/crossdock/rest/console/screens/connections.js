@@ -3,50 +3,17 @@ import { h, update } from "../dom.js";
 import { ago, count, size } from "../format.js";
 import { disconnectButton } from "../parts/actions.js";
 import { Screen } from "../parts/screen.js";
-import { badge, card, client, empty, faint, href, slot, table } from "../parts/widgets.js";
+import { badge, card, client, empty, faint, href, Pager, slot, table } from "../parts/widgets.js";
 
-/** @import { Connection, Disconnect, MemoryUse } from "../types.js" */
-
-/** @typedef {{connections: Connection[], total: number, memory: MemoryUse[]}} Page */
+/** @import { Connection, Disconnect } from "../types.js" */
 
 const PAGE = 100;
-const MAX_HOLDERS = 7;
-const MAX_DISCONNECTS = 50;
-
-/** @param {MemoryUse[]} parts */
-const budget = (parts) =>
-  card(
-    "Memory budget",
-    table(
-      parts,
-      {
-        Part: (each) => [each.part, " ", each.waiting > 0 && badge("warn", `${count(each.waiting)} waiting`)],
-        "#Node": (each) => each.node,
-        "#Used": (each) => size(each.usedBytes),
-        "#Limit": (each) => size(each.limitBytes),
-      },
-      empty("No node has answered.", "Each node that serves has a budget of its own."),
-    ),
-  );
-
-/** @param {Connection[]} largest */
-const holders = (largest) =>
-  card(
-    "Who holds most",
-    table(
-      largest.filter((each) => each.memoryBytes > 0),
-      {
-        Client: (each) => client(each.client),
-        "#Node": (each) => each.client.node,
-        "#Memory": (each) => size(each.memoryBytes),
-      },
-      empty("No client holds any memory.", "One that sends or receives faster than it is served will show here."),
-    ),
-  );
+const DISCONNECTS_PAGE = 20;
 
 export class Connections extends Screen {
   #lists = slot();
-  #search = this.searchBox("Find a client");
+  #pager = new Pager(() => this.refresh());
+  #search = this.searchBox("Find a client", () => this.#pager.reset());
 
   build() {
     return { title: "Connections", actions: this.#search, content: this.#lists };
@@ -54,12 +21,12 @@ export class Connections extends Screen {
 
   async load() {
     const match = this.#search.value;
-    /** @type {[Page, Page, {disconnects: Disconnect[]}]} */
-    const [{ connections, total, memory }, largest, { disconnects }] = await Promise.all([
+    /** @type {[{connections: Connection[], total: number}, {disconnects: Disconnect[]}]} */
+    const [{ connections, total }, { disconnects }] = await Promise.all([
       get(`/connections${query({ match, limit: PAGE })}`),
-      get(`/connections${query({ match, order: "memory", limit: MAX_HOLDERS })}`),
       get("/disconnects"),
     ]);
+    const end = Number(this.#pager.after ?? 0) + DISCONNECTS_PAGE;
     const ended = disconnects.filter((each) =>
       Object.values(each.client).join("\n").toLowerCase().includes(match.toLowerCase()),
     );
@@ -91,22 +58,34 @@ export class Connections extends Screen {
             ".",
           ),
         ),
-        faint(total > connections.length ? `The oldest ${connections.length} of ${count(total)}` : count(total)),
+        faint(
+          total > connections.length
+            ? `The oldest ${connections.length} of ${count(total)}; search to see others`
+            : count(total),
+        ),
       ),
-      h("div", { class: "columns wide" }, budget(memory), holders(largest.connections)),
+
       card(
         "Recent disconnects",
-        table(
-          ended.slice(0, MAX_DISCONNECTS),
-          {
-            Client: (each) => client(each.client),
-            User: (each) => each.client.user,
-            "#Node": (each) => each.client.node,
-            "#When": (each) => ago(each.at),
-            Reason: (each) => [each.cause !== "client" && badge("warn", "by the broker"), ` ${each.reason}`],
-          },
-          empty("No connection has ended.", "When one does, the reason shows here."),
-        ),
+        [
+          h(
+            "div",
+            {},
+            table(
+              ended.slice(end - DISCONNECTS_PAGE, end),
+              {
+                Client: (each) => client(each.client),
+                User: (each) => each.client.user,
+                "#Node": (each) => each.client.node,
+                "#When": (each) => ago(each.at),
+                Reason: (each) => [each.cause !== "client" && badge("warn", "by the broker"), ` ${each.reason}`],
+              },
+              empty("No connection has ended.", "When one does, the reason shows here."),
+            ),
+          ),
+          this.#pager.controls(end < ended.length ? String(end) : undefined),
+        ],
+        ended.length >= 100 && faint("Each node keeps the latest 100 by clients, and 100 by the broker"),
       ),
     );
   }

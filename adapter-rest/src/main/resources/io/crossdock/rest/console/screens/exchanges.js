@@ -1,10 +1,11 @@
 import { get, query, send, url } from "../api.js";
 import { h, update } from "../dom.js";
-import { assignments, some, splitAddress } from "../format.js";
-import { create } from "../parts/actions.js";
+import { assignments, some, spelt, splitAddress } from "../format.js";
+import { create, remove } from "../parts/actions.js";
 import { ask, confirm, field } from "../parts/forms.js";
 import { Screen } from "../parts/screen.js";
 import { addressLink, badge, button, card, empty, href, Pager, pairs, slot, table } from "../parts/widgets.js";
+import { may, rightsTo } from "../user.js";
 
 /** @import { Binding, Exchange } from "../types.js" */
 
@@ -12,7 +13,7 @@ const PAGE = 50;
 const TYPES = ["topic", "direct", "fanout", "headers", "x-consistent-hash", "x-delayed-message"];
 
 /** @param {string} name */
-const link = (name) => h("a", { href: href("exchange", { name }) }, name);
+const link = (name) => h("a", { href: href("exchange", { name }) }, spelt(name));
 
 /** @param {string} placeholder */
 const argumentsField = (placeholder) =>
@@ -37,7 +38,10 @@ export class Exchanges extends Screen {
   #search = this.searchBox("Find an exchange", () => this.#pager.reset());
 
   build() {
-    const actions = [this.#search, button("New exchange", newExchange, { class: "primary" })];
+    const actions = [
+      this.#search,
+      may("create-exchanges") && button("New exchange", newExchange, { class: "primary" }),
+    ];
     return { title: "Exchanges", actions, content: card("", this.#list) };
   }
 
@@ -65,17 +69,21 @@ export class Exchanges extends Screen {
 export class ExchangeDetail extends Screen {
   #name = this.parameters.get("name") ?? "";
   #path = url`/exchanges/${this.#name}`;
+  #actions = h("span", { class: "row" });
   #content = slot();
 
   build() {
-    const remove =
-      !this.#name.startsWith("amq.") && button("Delete exchange", () => this.#delete(), { class: "danger" });
-    return { title: this.#name, actions: remove, content: this.#content };
+    return { title: `exchange://${spelt(this.#name)}`, actions: this.#actions, content: this.#content };
   }
 
   async load() {
-    /** @type {Exchange} */
-    const { type, internal, autoDelete, mount, arguments: given = {}, bindings = [] } = await get(this.#path);
+    /** @type {[Exchange, Set<import("../types.js").Right>]} */
+    const [exchange, rights] = await Promise.all([get(this.#path), rightsTo(`exchange://${this.#name}`)]);
+    const { type, internal, autoDelete, mount, arguments: given = {}, bindings = [] } = exchange;
+    // A binding reads from the exchange, and changes what it leads to.
+    const binds = rights.has("receive") && may("create-queues", "create-logs", "create-exchanges");
+    const deletes = rights.has("manage") && !this.#name.startsWith("amq.");
+    update(this.#actions, deletes && button("Delete exchange", () => this.#delete(), { class: "danger" }));
     const facts = { type, internal, autoDelete, ...(mount !== undefined && { topics: `${mount && `${mount}/`}#` }) };
     const byName = this.#name === "amq.default";
     update(
@@ -87,13 +95,13 @@ export class ExchangeDetail extends Screen {
           bindings,
           {
             To: ({ to }) => (to.startsWith("exchange://") ? link(splitAddress(to).name) : addressLink(to)),
-            Key: ({ key }) => h("code", {}, key),
+            Key: ({ key }) => h("code", {}, spelt(key)),
             Headers: ({ headers, match }) => headers && [`${match} of `, h("code", {}, JSON.stringify(headers))],
-            _Actions: (binding) => button("Unbind", () => this.#unbind(binding), { class: "danger" }),
+            _Actions: (binding) => binds && button("Unbind", () => this.#unbind(binding), { class: "danger" }),
           },
           empty("Nothing is bound.", byName && "This exchange reaches every queue and log by its name."),
         ),
-        !byName && button("Bind", () => this.#bind()),
+        binds && !byName && button("Bind", () => this.#bind()),
       ),
     );
   }
@@ -120,12 +128,8 @@ export class ExchangeDetail extends Screen {
   }
 
   async #delete() {
-    const { bindings } = await get(this.#path);
-    const consequence = `Its ${some(bindings.length, "binding")} go with it, and publishes to it will fail.`;
-    await confirm(`Delete the exchange ${this.#name}?`, consequence, "Delete", async () => {
-      await send("DELETE", this.#path);
-      location.hash = href("exchanges");
-      return `Deleted the exchange ${this.#name}.`;
-    });
+    const consequence = (/** @type {Exchange} */ { bindings = [] }) =>
+      `It goes with its ${some(bindings.length, "binding")}, and publishes to it will fail.`;
+    if (await remove(this.#path, `the exchange ${this.#name}`, consequence)) location.hash = href("exchanges");
   }
 }

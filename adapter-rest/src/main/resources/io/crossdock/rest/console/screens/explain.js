@@ -1,7 +1,7 @@
 import { query, send } from "../api.js";
 import { h, update } from "../dom.js";
-import { some } from "../format.js";
-import { draftFields, draftMessage } from "../parts/draft.js";
+import { count, some, spelt } from "../format.js";
+import { Draft } from "../parts/draft.js";
 import { field, form } from "../parts/forms.js";
 import { Screen } from "../parts/screen.js";
 import {
@@ -26,17 +26,12 @@ import {
 const who = (receiver) => (receiver.address ? addressLink(receiver.address) : client(receiver.client));
 
 /** @param {Receiver} receiver */
-const via = (receiver) => (receiver.via ? h("code", {}, receiver.via) : faint("its name"));
+const via = (receiver) => (receiver.via ? h("code", {}, spelt(receiver.via)) : faint("its name"));
 
 export class Explain extends Screen {
   #result = slot();
-  #form = this.#newForm();
-
-  #newForm() {
-    const fields = draftFields(this.parameters);
-    fields.at(-1)?.lastElementChild?.append(field("Sent by the user", "user", { placeholder: "yourself" }));
-    return form(fields, "Explain", (values) => this.#explain(values));
-  }
+  #draft = new Draft(this.parameters, field("Sent by the user", "user", { placeholder: "yourself" }));
+  #form = form(this.#draft.fields, "Explain", (values) => this.#explain(values));
 
   build() {
     update(
@@ -56,8 +51,8 @@ export class Explain extends Screen {
     /** @type {Explanation} */
     const answer = await send(
       "POST",
-      `/explain${query({ address: values.address.trim(), user: values.user })}`,
-      draftMessage(values),
+      `/explain${query({ address: values.address, user: values.user })}`,
+      await this.#draft.message(values),
     );
     const reached = answer.targets.length + answer.omittedTargets;
     const suggestion = reached ? undefined : answer.nearMisses.find((miss) => miss.suggestion)?.suggestion;
@@ -68,14 +63,15 @@ export class Explain extends Screen {
       this.#result,
       notice(
         answer.refusal ? "bad" : reached ? "good" : "warn",
-        h("strong", { role: "status" }, `A message to ${answer.address} ${verdict}`),
+        h("strong", { role: "status" }, `A message to ${spelt(answer.address)} ${verdict}`),
+        spelt(answer.address) !== answer.address && h("p", {}, "Each ␣ is a space, and is part of the name."),
         answer.notes.map((note) => h("p", {}, note)),
         suggestion &&
           h(
             "p",
             {},
             "Did you mean ",
-            button(suggestion, () => this.#tryInstead(suggestion), { class: "link" }),
+            button(spelt(suggestion), () => this.#tryInstead(suggestion), { class: "link" }),
             "?",
           ),
       ),
@@ -87,10 +83,11 @@ export class Explain extends Screen {
             {
               Receiver: who,
               By: via,
-              Note: ({ warning }) => warning && badge("warn", warning),
+              Note: ({ warning }) => warning && h("span", { class: "toned warn" }, warning),
             },
             null,
           ),
+          answer.omittedTargets > 0 && faint(`${count(answer.omittedTargets)} more are not listed`),
         ),
       answer.nearMisses.length > 0 &&
         card(

@@ -1,37 +1,66 @@
-import { get, send, url } from "../api.js";
+import { get, url } from "../api.js";
 import { h, update } from "../dom.js";
-import { ago, count } from "../format.js";
-import { create } from "../parts/actions.js";
-import { ask, confirm, field, sideBySide } from "../parts/forms.js";
+import { ago, assignments, count } from "../format.js";
+import { checkOut, create, remove } from "../parts/actions.js";
+import { ask, field } from "../parts/forms.js";
 import { Screen } from "../parts/screen.js";
+import { SettingsForm } from "../parts/settings.js";
 import { addressLink, badge, button, card, empty, faint, slot, table } from "../parts/widgets.js";
+import { may } from "../user.js";
 
 /** @import { Job } from "../types.js" */
 /** @import { Content } from "../dom.js" */
 
-const FIELDS = {
-  bridge: () => [
-    field("Other broker", "url", {
-      required: true,
-      placeholder: "mqtt://example.com:1883",
-      hint: "Its scheme picks the protocol: amqp, mqtt, kafka or jms.",
-    }),
-    field("Direction", "direction", { options: ["out", "in"], hint: "out sends there, and in fetches from there." }),
-    sideBySide(
-      field("Address here", "local", { required: true, placeholder: "topic://sensors/#" }),
-      field("Address there", "remote", { required: true, placeholder: "site1/#" }),
-    ),
-    sideBySide(field("User there", "user"), field("Password", "password", { type: "password" })),
-  ],
-  webhook: () => [
-    field("Queue", "queue", { required: true, hint: "Each of its messages is posted, and settled by the answer." }),
-    field("URL", "url", { required: true, placeholder: "https://example.com/hook" }),
-    field("Secret", "secret", { type: "password", hint: "If given, it signs each request." }),
-  ],
+/** The settings that a form shows at first, and the field whose keys are the user's own. */
+const KINDS = {
+  bridge: {
+    first: ["url", "direction", "local", "remote", "user", "password"],
+    map: "options",
+    examples: { url: "mqtt://example.com:1883", local: "topic://sensors/#", remote: "site1/#" },
+  },
+  webhook: {
+    first: ["queue", "url", "secret", "paused"],
+    map: "headers",
+    examples: { url: "https://example.com/hook" },
+  },
 };
 
+/** @param {keyof KINDS} kind @param {string} [name] without it, a new one @param {Record<string, string>} [preset] */
+export async function editJob(kind, name, preset = {}) {
+  const old = name === undefined ? undefined : await checkOut(url`/${kind}s/${name}`);
+  const current = old?.current ?? preset;
+  const settings = await SettingsForm.of(`${kind}s`, current);
+  const { first, map, examples } = KINDS[kind];
+  settings.examples = preset.mirror ? { url: "kafka://old:9092", local: "log://orders", remote: "orders" } : examples;
+  /** @type {string[]} */
+  const secrets = current.secrets ?? [];
+  const stored = secrets.filter((key) => key.startsWith(`${map}.`)).map((key) => key.slice(map.length + 1));
+  const fields = [
+    !old && field("Name", "name", { required: true }),
+    settings.fields(first),
+    field(map, "entries", {
+      rows: 2,
+      hint: `One name=value on each line. They are never shown again.${stored.length ? ` Leave it empty to keep ${stored.join(", ")}.` : ""}`,
+    }),
+  ];
+  await ask(
+    old ? `Edit ${name}` : `New ${preset.mirror ? "mirror" : kind}`,
+    fields,
+    old ? "Save" : "Create",
+    async (values) => {
+      const entries = values.entries.trim() && {
+        [map]: assignments(values.entries),
+        secrets: secrets.filter((key) => !key.startsWith(`${map}.`)),
+      };
+      const definition = { ...current, ...settings.changes(values), ...entries };
+      await (old ? old.change("PUT", definition) : create(url`/${kind}s/${values.name}`, definition));
+      return `Saved the ${kind} ${name ?? values.name}. Its state shows whether it works.`;
+    },
+  );
+}
+
 /** @param {Job} job */
-function state({ status }) {
+export function jobState({ status }) {
   const name = String(status.state ?? "unknown");
   return [
     badge(name === "running" ? "good" : name === "idle" ? "plain" : "warn", name),
@@ -41,10 +70,9 @@ function state({ status }) {
 
 /** @param {Job} job */
 function tally({ status }) {
-  return faint(
-    Object.entries(status)
-      .flatMap(([name, value]) => (typeof value === "number" && name !== "node" ? `${name} ${count(value)}` : []))
-      .join(", "),
+  return Object.entries(status).map(
+    ([name, value]) =>
+      typeof value === "number" && name !== "node" && h("p", { class: "faint whole" }, `${name} ${count(value)}`),
   );
 }
 
@@ -78,7 +106,7 @@ export class Jobs extends Screen {
     );
   }
 
-  /** @param {keyof FIELDS} kind @param {string} title @param {Job[]} jobs @param {(job: Job) => Content} way @param {string} purpose */
+  /** @param {keyof KINDS} kind @param {string} title @param {Job[]} jobs @param {(job: Job) => Content} way @param {string} purpose */
   #list(kind, title, jobs, way, purpose) {
     return card(
       title,
@@ -87,39 +115,33 @@ export class Jobs extends Screen {
         {
           Name: (job) => job.name,
           Way: way,
-          State: state,
+          State: jobState,
           Figures: tally,
-          _Actions: (job) => button("Delete", () => this.#delete(kind, job.name), { class: "danger" }),
+          _Actions: (job) => [
+            may("administer-broker") && button("Edit", () => this.#edit(kind, job.name)),
+            " ",
+            button("Delete", () => this.#delete(kind, job.name), { class: "danger" }),
+          ],
         },
-        empty(`There are no ${kind}s.`, `${purpose} Make one with New ${kind}.`),
+        empty(`There are no ${kind}s.`, purpose),
       ),
-      button(`New ${kind}`, () => this.#create(kind)),
+      may("administer-broker") && button(`New ${kind}`, () => this.#edit(kind)),
     );
   }
 
-  /** @param {keyof FIELDS} kind */
-  async #create(kind) {
-    await ask(
-      `New ${kind}`,
-      [field("Name", "name", { required: true }), FIELDS[kind]()],
-      "Create",
-      async ({ name, ...fields }) => {
-        await create(url`/${kind}s/${name}`, Object.fromEntries(Object.entries(fields).filter(([, value]) => value)));
-        return `Created the ${kind} ${name}.`;
-      },
-    );
+  /** @param {keyof KINDS} kind @param {string} [name] */
+  async #edit(kind, name) {
+    await editJob(kind, name);
     await this.refresh();
   }
 
-  /** @param {keyof FIELDS} kind @param {string} name */
+  /** @param {keyof KINDS} kind @param {string} name */
   async #delete(kind, name) {
     const consequence =
       kind === "bridge"
         ? "It stops, and what it holds for the other broker is dropped."
         : "It stops. Its queue and the messages in it stay.";
-    await confirm(`Delete the ${kind} ${name}?`, consequence, "Delete", () =>
-      send("DELETE", url`/${kind}s/${name}`).then(() => `Deleted the ${kind} ${name}.`),
-    );
+    await remove(url`/${kind}s/${name}`, `the ${kind} ${name}`, () => consequence);
     await this.refresh();
   }
 }

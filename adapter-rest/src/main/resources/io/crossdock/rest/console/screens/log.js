@@ -1,17 +1,20 @@
 import { get, query, send, url } from "../api.js";
 import { h, update } from "../dom.js";
-import { clock, count, size, sum, topics } from "../format.js";
-import { deleteDestination } from "../parts/actions.js";
+import { clock, count, logPlace, size, spelt, sum } from "../format.js";
+import { definitionCard, deleteDestination, tryLinks } from "../parts/actions.js";
 import { Feed } from "../parts/feed.js";
-import { ask, field, form, valuesOf } from "../parts/forms.js";
-import { preview } from "../parts/message.js";
+import { ask, field, form, sideBySide, valuesOf } from "../parts/forms.js";
+import { keyOf, preview } from "../parts/message.js";
 import { Screen } from "../parts/screen.js";
-import { button, card, empty, faint, href, notice, Pager, pairs, protocol, slot, table } from "../parts/widgets.js";
+import { button, card, empty, faint, notice, Pager, protocol, slot, table } from "../parts/widgets.js";
+import { rightsTo } from "../user.js";
 
 /** @import { Group, Log, Message } from "../types.js" */
 
+/** @typedef {{group: Group, place?: {partition: number, nextOffset?: number, unsettled: number, lag: number}}} GroupRow */
+
 const PAGE = 20;
-const STARTS = "earliest, latest, an offset, an ISO time, or a time ago such as 15m";
+const STARTS = "earliest, latest, an offset, a time such as 14:05:30 or 2030-01-31 14:05, or a time ago such as 15m";
 
 /** @param {Message[]} records @param {import("../dom.js").Content} ifNone */
 function recordTable(records, ifNone) {
@@ -20,9 +23,9 @@ function recordTable(records, ifNone) {
     {
       "#Partition": (record) => record.partition,
       "#Offset": (record) => record.offset,
-      Time: (record) => faint(clock(record.timestamp)),
-      "Sent to": (record) => record.address,
-      Key: (record) => h("code", { class: "clip" }, record.key),
+      Time: (record) => h("span", { class: "faint whole" }, clock(record.timestamp)),
+      "Sent to": (record) => spelt(record.address),
+      Key: keyOf,
       Body: preview,
     },
     ifNone,
@@ -32,96 +35,140 @@ function recordTable(records, ifNone) {
 export class LogDetail extends Screen {
   #name = this.parameters.get("name") ?? "";
   #path = url`/logs/${this.#name}`;
+  #actions = h("span", { class: "row" });
   #status = h("div", { class: "columns wide" });
   #settings = slot();
   #records = slot();
+  #reader = slot();
   #pager = new Pager(() => this.#read());
   /** @type {Record<string, string>} */
   #wanted = {};
+  /** The groups whose partitions are shown. @type {Set<string>} */
+  #unfolded = new Set();
+  /** @type {boolean | undefined} */
+  #mayRead;
 
   build() {
+    return {
+      title: `log://${this.#name}`,
+      actions: this.#actions,
+      content: [this.#status, this.#reader, this.#settings],
+    };
+  }
+
+  #viewer() {
     const viewer = form(
       [
-        field("From", "from", { value: "earliest", title: STARTS, placeholder: STARTS }),
+        field("From", "from", { title: STARTS, placeholder: "an offset, 14:05:30 or 15m" }),
         field("Partition", "partition", { placeholder: "all" }),
         field("Selector", "selector", { placeholder: `"$.total" > 100` }),
       ],
       "Read",
       (values) => {
-        this.#wanted = values;
+        this.#wanted = { ...values, from: logPlace(values.from) };
         this.#pager.reset();
         return this.#read();
       },
       { inline: true, after: button("Follow", () => this.#follow(valuesOf(viewer))) },
     );
     this.#read();
-    return {
-      title: `log://${this.#name}`,
-      actions: [
-        h("a", { class: "button", href: href("publish", { address: `log://${this.#name}` }) }, "Publish"),
-        h("a", { class: "button", href: href("trace", { filter: `log://${this.#name}` }) }, "Trace"),
-        button("Delete log", () => deleteDestination("log", this.#name, "records and groups"), { class: "danger" }),
-      ],
-      content: [this.#status, card("Records", [viewer, this.#records]), this.#settings],
-    };
+    return [viewer, this.#records];
   }
 
   async load() {
-    /** @type {[Log, {groups: Group[]}]} */
-    const [log, { groups }] = await Promise.all([get(this.#path), get(`${this.#path}/groups`)]);
+    const address = `log://${this.#name}`;
+    /** @type {[Log, {groups: Group[]}, Set<import("../types.js").Right>]} */
+    const [log, { groups }, rights] = await Promise.all([
+      get(this.#path),
+      get(`${this.#path}/groups`),
+      rightsTo(address),
+    ]);
+    const { partitions } = log.status;
+    const rows = await Promise.all(groups.map((group) => this.#rowsOf(group)));
+    const remove = () => deleteDestination("log", this.#name, () => "records and groups");
+    update(
+      this.#actions,
+      tryLinks(address, rights.has("send") && log.mirror !== "on"),
+      rights.has("manage") && button("Delete log", remove, { class: "danger" }),
+    );
     update(
       this.#status,
       card(
         "Partitions",
         table(
-          log.status.partitions,
+          partitions,
           {
             Partition: (each) => each.partition,
             "#First offset": (each) => each.startOffset,
             "#Next offset": (each) => each.endOffset,
             "#Size": (each) => size(each.sizeBytes),
+            ...(partitions.some((each) => each.localBytes < each.sizeBytes) && {
+              "#On the nodes": (each) => size(each.localBytes),
+            }),
           },
           null,
         ),
-        faint(size(sum(log.status.partitions, (each) => each.sizeBytes))),
+        faint(log.mirror === "on" && "A read-only mirror, ", size(sum(partitions, (each) => each.sizeBytes))),
       ),
-      card(
-        "Groups",
-        table(
-          groups,
-          {
-            Group: (group) => [group.name, " ", protocol(group.kind)],
-            "#Lag": (group) => group.lag,
-            "#Unsettled": (group) => group.unsettled,
-            "#Readers": (group) => group.readers,
-            _Actions: (group) => button("Rewind", () => this.#rewind(group.name)),
-          },
-          empty(
-            "No group reads this log.",
-            "A Kafka consumer group, or a reader of ",
-            h("code", {}, `$log/${this.#name};group=NAME`),
-            ", will show here with its lag.",
-          ),
-        ),
-      ),
+      card("Groups", this.#groups(rows.flat())),
     );
+    if (this.#mayRead !== rights.has("receive")) {
+      this.#mayRead = rights.has("receive");
+      const refusal = faint("Reading them needs the right to receive from this log.");
+      this.#reader.replaceChildren(card("Records", this.#mayRead ? this.#viewer() : refusal));
+    }
     update(
       this.#settings,
-      card("Definition", [
-        h(
-          "p",
-          {},
-          log.topics.length
-            ? ["It subscribes to ", h("code", {}, topics(log.topics))]
-            : "It has no topic filters of its own.",
-        ),
-        h(
-          "details",
-          {},
-          h("summary", {}, "All settings"),
-          pairs(Object.entries(log).filter(([name, value]) => name !== "name" && typeof value !== "object")),
-        ),
-      ]),
+      definitionCard("log", log, rights.has("manage"), () => this.refresh()),
+    );
+  }
+
+  /** @param {Group} group @returns {Promise<GroupRow[]>} */
+  async #rowsOf(group) {
+    /** @type {GroupRow["place"][]} */
+    const places = this.#unfolded.has(group.name)
+      ? (await get(this.#path + url`/groups/${group.name}/partitions`)).partitions
+      : [];
+    return [{ group }, ...places.map((place) => ({ group, place }))];
+  }
+
+  /** @param {GroupRow[]} rows */
+  #groups(rows) {
+    const toggle = (/** @type {string} */ name) => () => {
+      if (!this.#unfolded.delete(name)) this.#unfolded.add(name);
+      return this.refresh();
+    };
+    return table(
+      rows,
+      {
+        Group: ({ group: { name, kind }, place }) =>
+          place
+            ? h(
+                "span",
+                { class: "indented" },
+                `partition ${place.partition} `,
+                faint(place.nextOffset === undefined ? "not begun" : `at ${count(place.nextOffset)}`),
+              )
+            : [
+                button(spelt(name), toggle(name), {
+                  class: "link branch",
+                  "aria-expanded": String(this.#unfolded.has(name)),
+                }),
+                " ",
+                protocol(kind),
+              ],
+        "#Lag": ({ group, place }) => (place ?? group).lag,
+        "#Unsettled": ({ group, place }) => (place ?? group).unsettled,
+        "#Readers": ({ group, place }) => !place && group.readers,
+        _Actions: ({ group, place }) =>
+          group.mayChange && button("Rewind", () => this.#rewind(group.name, place?.partition)),
+      },
+      empty(
+        "No group reads this log.",
+        "A Kafka consumer group, or a reader of ",
+        h("code", {}, `$log/${this.#name};group=NAME`),
+        ", will show here with its lag.",
+      ),
     );
   }
 
@@ -156,7 +203,8 @@ export class LogDetail extends Screen {
   }
 
   /** @param {Record<string, string>} values */
-  #follow({ partition, selector }) {
+  #follow({ from, partition, selector }) {
+    const wanted = query({ from: logPlace(from), partition, selector });
     this.#following?.abort();
     this.#following = new AbortController();
     /** @type {Feed<Message>} */
@@ -165,24 +213,29 @@ export class LogDetail extends Screen {
     );
     this.#records.replaceChildren(feed.element);
     feed.start(
-      `${this.#path}/events${query({ partition, selector })}`,
-      "Following",
+      `${this.#path}/events${wanted}`,
+      from ? `Following from ${from}` : "Following",
       AbortSignal.any([this.signal, this.#following.signal]),
     );
   }
 
-  /** @param {string} group */
-  async #rewind(group) {
+  /** @param {string} group @param {number} [partition] */
+  async #rewind(group, partition) {
     const fields = [
       h("p", {}, "Its readers will get records again, or skip some."),
-      field("To", "from", { required: true, value: "earliest", hint: `${STARTS}.` }),
+      sideBySide(
+        field("To", "from", { required: true, value: "earliest" }),
+        field("In the partition", "partition", { value: String(partition ?? ""), placeholder: "all" }),
+      ),
+      faint(`To takes ${STARTS}.`),
     ];
     await ask(
       `Rewind ${group}?`,
       fields,
       "Rewind",
-      async ({ from }) => {
-        const { lag } = await send("POST", this.#path + url`/groups/${group}/rewind?from=${from}`);
+      async (values) => {
+        const wanted = query({ ...values, from: logPlace(values.from) });
+        const { lag } = await send("POST", this.#path + url`/groups/${group}/rewind` + wanted);
         return `The lag of ${group} is now ${count(lag)}.`;
       },
       true,

@@ -3,7 +3,8 @@ import { h, update } from "../dom.js";
 import { size, sum, topics } from "../format.js";
 import { newDestination } from "../parts/actions.js";
 import { Screen } from "../parts/screen.js";
-import { button, card, empty, href, Pager, slot, table } from "../parts/widgets.js";
+import { badge, button, card, clipped, empty, href, Pager, slot, table } from "../parts/widgets.js";
+import { may } from "../user.js";
 
 /** @import { Log } from "../types.js" */
 
@@ -17,7 +18,10 @@ export class Logs extends Screen {
   build() {
     return {
       title: "Logs",
-      actions: [this.#search, button("New log", () => newDestination("log", "partitions=4"), { class: "primary" })],
+      actions: [
+        this.#search,
+        may("create-logs") && button("New log", () => newDestination("log"), { class: "primary" }),
+      ],
       content: card("", this.#list),
     };
   }
@@ -31,17 +35,21 @@ export class Logs extends Screen {
       table(
         logs,
         {
-          Name: ({ name }) => h("a", { href: href("log", { name }) }, name),
+          Name: ({ name, mirror }) => [
+            h("a", { href: href("log", { name }) }, name),
+            " ",
+            mirror === "on" && badge("accent", "mirror"),
+          ],
           "#Partitions": (log) => log.partitions,
           "#Offsets kept": (log) => sum(log.status.partitions, (each) => each.endOffset - each.startOffset),
           "#Size": (log) => size(sum(log.status.partitions, (each) => each.sizeBytes)),
-          Topics: (log) => h("code", { class: "clip" }, topics(log.topics)),
+          Topics: (log) => clipped(topics(log.topics)),
         },
         match
           ? empty("No log has that in its name.", "Try a shorter text.")
           : empty(
-              "There are no logs yet.",
-              "A log keeps messages in order, for any reader to replay. Make one with New log, or produce to a Kafka topic.",
+              may("monitor") ? "There are no logs yet." : "You have rights on no log that exists.",
+              "A log keeps messages in order, for any reader to replay. Kafka's clients know it as a topic.",
             ),
       ),
       this.#pager.controls(next),

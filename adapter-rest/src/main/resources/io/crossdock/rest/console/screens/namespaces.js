@@ -1,21 +1,16 @@
-import { get, query, send, url } from "../api.js";
+import { get, query, url } from "../api.js";
 import { h, update } from "../dom.js";
 import { count, size, some } from "../format.js";
-import { create } from "../parts/actions.js";
-import { ask, confirm, field, sideBySide } from "../parts/forms.js";
+import { checkOut, create, remove } from "../parts/actions.js";
+import { ask, field, sideBySide } from "../parts/forms.js";
 import { Screen } from "../parts/screen.js";
+import { SettingsForm } from "../parts/settings.js";
 import { badge, button, card, empty, faint, Pager, slot, table } from "../parts/widgets.js";
+import { may } from "../user.js";
 
 /** @import { Namespace, Self, Share } from "../types.js" */
 
 const PAGE = 50;
-const QUOTAS = {
-  maxDisk: ["Disk", "20GiB"],
-  maxMemory: ["Memory on each node", "256MiB"],
-  maxConnections: ["Connections", "500"],
-  maxDestinations: ["Queues and logs", "1000"],
-  maxRate: ["Messages each second", "5000"],
-};
 
 /** Empty if it is not set. @param {Namespace | undefined} namespace @param {string} name */
 const quota = (namespace, name) => (parseInt(namespace?.[name] ?? "") ? String(namespace?.[name]) : "");
@@ -46,7 +41,7 @@ export class Namespaces extends Screen {
     const list = table(
       namespaces,
       {
-        Name: ({ name }) => name,
+        Name: ({ name, description }) => [name, description && h("p", { class: "faint" }, description)],
         "#Queues and logs": (each) => within(each.status.queues + each.status.logs, quota(each, "maxDestinations")),
         "#Connections": (each) => within(each.status.connections, quota(each, "maxConnections")),
         "#Disk": ({ status }) => bytes(status.diskBytes, status.diskLimitBytes),
@@ -55,9 +50,9 @@ export class Namespaces extends Screen {
         "#Rate limit": (each) => (quota(each, "maxRate") ? `${each.maxRate}/s` : faint("–")),
         _Actions: (each) =>
           self.administersBroker && [
-            button("Quotas", () => this.#edit(each)),
+            button("Quotas", () => this.#edit(each.name)),
             " ",
-            each.name !== "default" && button("Delete", () => this.#delete(each), { class: "danger" }),
+            each.name !== "default" && button("Delete", () => this.#delete(each.name), { class: "danger" }),
           ],
       },
       empty("There is none to show.", "The list has those that you monitor or administer."),
@@ -67,7 +62,10 @@ export class Namespaces extends Screen {
       card(
         "Namespaces",
         [h("div", {}, list), this.#pager.controls(next)],
-        self.administersBroker && button("New namespace", () => this.#edit()),
+        [
+          faint("Connections and memory are this node's"),
+          self.administersBroker && button("New namespace", () => this.#edit()),
+        ],
       ),
       card(
         "Shares",
@@ -78,11 +76,11 @@ export class Namespaces extends Screen {
             From: (share) => [`${share.from} `, h("code", {}, share.address)],
             To: (share) => [`${share.to} `, h("code", {}, share.as)],
             Rights: (share) => share.rights?.map((right) => [badge("accent", right), " "]) ?? faint("shown"),
-            _Actions: (share) => button("Delete", () => this.#unshare(share), { class: "danger" }),
+            _Actions: (share) => may("administer") && button("Delete", () => this.#unshare(share), { class: "danger" }),
           },
           empty("Nothing is shared.", "A share shows topics in another namespace, or lends it a queue or a log."),
         ),
-        self.namespaces.length > 1 && button("New share", () => this.#share(self)),
+        may("administer") && self.namespaces.length > 1 && button("New share", () => this.#share(self)),
       ),
     );
   }
@@ -94,40 +92,35 @@ export class Namespaces extends Screen {
     await this.refresh();
   }
 
-  /** @param {Namespace} [old] */
-  #edit(old) {
-    const fields = [
-      !old && field("Name", "name", { required: true }),
-      Object.entries(QUOTAS).map(([name, [label, placeholder]]) =>
-        field(label, name, { value: quota(old, name), placeholder }),
-      ),
-      faint("A quota that is left empty takes the broker's default."),
-    ];
+  /** @param {string} [name] */
+  async #edit(name) {
+    const old = name === undefined ? undefined : await checkOut(url`/namespaces/${name}`);
+    const settings = await SettingsForm.of("namespaces", old?.current);
+    const fields = [!old && field("Name", "name", { required: true }), settings.fields()];
     return this.#after(
-      ask(old ? `Quotas of ${old.name}` : "New namespace", fields, "Save", async (values) => {
-        const name = old?.name ?? values.name;
-        const path = url`/namespaces/${name}`;
-        const quotas = Object.fromEntries(Object.keys(QUOTAS).map((each) => [each, values[each] || null]));
-        // A PUT would bring back one that was deleted meanwhile.
-        await (old ? send("PUT", path, { ...(await get(path)), ...quotas }) : create(path, quotas));
-        return `Saved the namespace ${name}.`;
+      ask(old ? `Quotas of ${name}` : "New namespace", fields, "Save", async (values) => {
+        const quotas = { ...old?.current, ...settings.changes(values) };
+        await (old ? old.change("PUT", quotas) : create(url`/namespaces/${values.name}`, quotas));
+        return `Saved the namespace ${name ?? values.name}.`;
       }),
     );
   }
 
-  /** @param {Namespace} namespace */
-  #delete({ name, status }) {
+  /** @param {string} name */
+  async #delete(name) {
+    const { current, change } = await checkOut(url`/namespaces/${name}`);
+    const { status } = current;
     const holds = `${some(status.queues, "queue")}, ${some(status.logs, "log")}, ${size(status.diskBytes)} of messages`;
     const fields = [
       h("p", {}, `Its clients are closed. It goes for good, with its ${holds}, and its users, roles and shares.`),
       field("Type its name to confirm", "typed", { required: true }),
     ];
-    const remove = async (/** @type {Record<string, string>} */ { typed }) => {
+    const erase = async (/** @type {Record<string, string>} */ { typed }) => {
       if (typed !== name) throw new Error("That is not its name.");
-      await send("DELETE", url`/namespaces/${name}?force=true`);
+      await change("DELETE", undefined, "?force=true");
       return `Deleted the namespace ${name}.`;
     };
-    return this.#after(ask(`Delete the namespace ${name}?`, fields, "Delete", remove, true));
+    return this.#after(ask(`Delete the namespace ${name}?`, fields, "Delete", erase, true));
   }
 
   /** @param {Self} self */
@@ -157,10 +150,12 @@ export class Namespaces extends Screen {
   }
 
   /** @param {Share} share */
-  #unshare({ name, to, as }) {
+  #unshare({ name }) {
     return this.#after(
-      confirm(`Delete the share ${name}?`, `The namespace ${to} loses ${as}. No message is deleted.`, "Delete", () =>
-        send("DELETE", url`/shares/${name}`).then(() => `Deleted the share ${name}.`),
+      remove(
+        url`/shares/${name}`,
+        `the share ${name}`,
+        ({ to, as }) => `The namespace ${to} loses ${as}. No message is deleted.`,
       ),
     );
   }

@@ -4,6 +4,7 @@ import { count } from "../format.js";
 import { confirm } from "../parts/forms.js";
 import { Screen } from "../parts/screen.js";
 import { badge, button, card, faint, notice, slot, table } from "../parts/widgets.js";
+import { may } from "../user.js";
 
 /** @import { Cluster, Shard } from "../types.js" */
 
@@ -23,16 +24,19 @@ function replicaBadge({ node, state, lag }) {
   return badge(state === "unreachable" ? "bad" : "warn", `node ${node}, ${how}`);
 }
 
+/** @param {Shard} shard */
+export const leaderOf = (shard) =>
+  shard.leader > 0 ? `node ${shard.leader}` : badge("bad", shard.majority ? "electing" : "no majority");
+
 /** @param {Shard[]} shards */
 function shardsCard(shards) {
   return card(
-    "Shards",
+    "Replicas",
     table(
       shards,
       {
         Shard: (shard) => [shard.name, " ", shard.moving && badge("warn", "moving")],
-        Leader: (shard) =>
-          shard.leader > 0 ? `node ${shard.leader}` : badge("bad", shard.majority ? "electing" : "no majority"),
+        Leader: leaderOf,
         Replicas: (shard) => shard.replicas.map((replica) => [replicaBadge(replica), " "]),
         "#Can lose": (shard) => shard.failuresTolerated,
       },
@@ -64,7 +68,12 @@ export class Nodes extends Screen {
         table(
           cluster.nodes,
           {
-            Node: ({ id }) => [`${id} `, id === cluster.self && badge("accent", "this one")],
+            Node: ({ id, role }) => [
+              `${id} `,
+              id === cluster.self && badge("accent", "this one"),
+              " ",
+              role === "gateway" && badge("plain", role),
+            ],
             State: ({ state, wish, replicas }) => [
               badge(state === "serving" ? "good" : state === "joining" ? "warn" : "bad", state),
               " ",
@@ -80,6 +89,7 @@ export class Nodes extends Screen {
               cluster.shards.filter((shard) => shard.replicas.some((copy) => copy.node === id)).length,
             _Actions: ({ id, wish }) =>
               !alone &&
+              may("administer-broker") &&
               (wish === "active"
                 ? button("Drain", () => this.#drain(id), { class: "danger" })
                 : button("Resume", () => this.#wish(id, "resume"))),

@@ -1,105 +1,94 @@
 import { get } from "../api.js";
 import { h, update } from "../dom.js";
-import { ago, rate, sum } from "../format.js";
-import { Chart } from "../parts/chart.js";
+import { ago, rate, spelt, sum } from "../format.js";
 import { FlowMap } from "../parts/flow-map.js";
+import { DEPTHS, Past } from "../parts/history.js";
 import { Screen } from "../parts/screen.js";
-import { card, empty, figures, href, protocol, slot, table, toneOf } from "../parts/widgets.js";
+import {
+  card,
+  client,
+  empty,
+  faint,
+  figures,
+  flowsNote,
+  href,
+  Pager,
+  protocol,
+  slot,
+  table,
+} from "../parts/widgets.js";
 
 /** @import { Flow, Overview, Unmatched } from "../types.js" */
 
-const KEPT_SECONDS = 300;
-const MAX_UNMATCHED = 8;
+const UNMATCHED_PAGE = 10;
 
-/** It outlasts the screen, so that the charts go on when the reader comes back. @type {Overview[]} */
-let history = [];
-
-/** Another user or namespace starts with empty charts. */
-export function forgetCharts() {
-  history = [];
-}
-
-/** @param {Overview} sample */
-const secondOf = (sample) => Date.parse(sample.at) / 1000;
-
-/** A rate for each sample but the first. @param {"received" | "delivered"} figure */
-function ratesByProtocol(figure) {
-  const total = (/** @type {Overview} */ sample, /** @type {string} */ name) =>
-    sample.protocols.find((each) => each.name === name)?.[figure] ?? 0;
-  return (history.at(-1)?.protocols ?? [])
-    .filter((each) => each[figure] > 0)
-    .map(({ name }) => ({
-      label: name,
-      tone: toneOf(name),
-      // A count falls when a node leaves.
-      values: history
-        .slice(1)
-        .map(
-          (sample, index) =>
-            Math.max(0, total(sample, name) - total(history[index], name)) /
-            Math.max(0.1, secondOf(sample) - secondOf(history[index])),
-        ),
-    }));
-}
+/** The broker names no more of each than this. */
+const MAX_UNMATCHED = 100;
+const MAX_DEEPEST = 10;
 
 export class Dashboard extends Screen {
+  /** @type {Overview | undefined} */
+  #before;
   #figures = slot();
-  #in = new Chart();
-  #out = new Chart();
-  #queued = new Chart();
+  #past = new Past({
+    "Messages in, per second": ["received"],
+    "Messages out, per second": ["delivered"],
+    "Messages in queues": DEPTHS,
+  });
+  /** @type {Unmatched[]} */
+  #unmatched = [];
+  #pager = new Pager(() => this.#showUnmatched());
+  #misses = slot();
   #map = new FlowMap();
   #idle = slot();
   #legend = h("span", { class: "row" });
-  #lists = h("div", { class: "columns wide" });
+  #deepest = slot();
 
   build() {
-    window.addEventListener("theme-changed", () => this.refresh(), { signal: this.signal });
     return {
       title: "Overview",
       content: [
         this.#figures,
-        h(
-          "div",
-          { class: "columns" },
-          card("Messages in, per second", this.#in),
-          card("Messages out, per second", this.#out),
-          card("Messages in queues", this.#queued),
-        ),
+        this.#past.element,
         card("Flow", [this.#map, this.#idle], this.#legend),
-        this.#lists,
+        this.#deepest,
+        this.#misses,
       ],
     };
   }
 
   async load() {
-    /** @type {[Overview, {flows: Flow[]}, {unmatched: Unmatched[]}]} */
-    const [now, { flows }, { unmatched }] = await Promise.all([get("/overview"), get("/flows"), get("/unmatched")]);
+    /** @type {[Overview, {flows: Flow[]}, {unmatched: Unmatched[]}, void]} */
+    const [now, { flows }, { unmatched }] = await Promise.all([
+      get("/overview"),
+      get("/flows"),
+      get("/unmatched"),
+      this.#past.load(),
+    ]);
     if (this.signal.aborted) return;
-    history = [...history.filter((sample) => secondOf(sample) > secondOf(now) - KEPT_SECONDS), now];
-    this.#showRates(now);
+    this.#showFigures(now);
     this.#map.show(flows);
     update(this.#legend, [...new Set(flows.map((flow) => flow.protocol))].sort().map(protocol));
     update(
       this.#idle,
+      flowsNote(flows),
       !flows.length &&
         empty(
           "No message has passed since this page opened.",
-          h("a", { href: href("publish") }, "Publish one"),
-          ", ",
-          h("a", { href: href("connect") }, "connect a client"),
+          h("a", { href: href("connect") }, "Connect a client"),
           ", or run ",
           h("code", {}, "./crossdock demo"),
           ".",
         ),
     );
     update(
-      this.#lists,
+      this.#deepest,
       card(
         "Deepest queues",
         table(
           now.deepest,
           {
-            Queue: ({ name }) => h("a", { href: href("queue", { name }) }, name),
+            Queue: ({ name }) => h("a", { href: href("queue", { name }) }, spelt(name)),
             "#Ready": (queue) => queue.ready,
             "#In flight": (queue) => queue.inFlight,
             "#Delayed": (queue) => queue.delayed,
@@ -107,34 +96,64 @@ export class Dashboard extends Screen {
           },
           empty("No message is waiting.", "A queue that falls behind will show here."),
         ),
+        now.deepest.length === MAX_DEEPEST &&
+          h("a", { href: href("queues") }, `These are the first ${MAX_DEEPEST}. See all queues`),
       ),
+    );
+    // The list is in order of time, so it would change under the pointer or between its pages.
+    const fresh = new Map(unmatched.map((each) => [each.address, each]));
+    const holdStill = this.#pager.after || this.#misses.querySelector("tbody:hover");
+    this.#unmatched = holdStill ? this.#unmatched.map((old) => fresh.get(old.address) ?? old) : unmatched;
+    this.#showUnmatched();
+  }
+
+  #showUnmatched() {
+    const all = this.#unmatched;
+    const first = Number(this.#pager.after ?? 0);
+    const end = first + UNMATCHED_PAGE;
+    const list = table(
+      all.slice(first, end),
+      {
+        Address: (each) => spelt(each.address),
+        "Last sent by": (each) => client(each.client),
+        User: (each) => each.client.user,
+        "#Messages": (each) => each.count,
+        "#Last": (each) => ago(each.lastAt),
+        _Explain: ({ address }) => h("a", { class: "button", href: href("explain", { address }) }, "Explain"),
+      },
+      empty("Every message has matched something.", "A topic that nothing subscribes to will show here."),
+    );
+    const tally =
+      all.length === MAX_UNMATCHED
+        ? `The latest ${MAX_UNMATCHED}; the broker keeps no more`
+        : all.length > UNMATCHED_PAGE && all.length;
+    update(
+      this.#misses,
       card(
         "Matched nothing",
-        table(
-          unmatched.slice(0, MAX_UNMATCHED),
-          {
-            Address: (each) => each.address,
-            "#Messages": (each) => each.count,
-            "#Last": (each) => ago(each.lastAt),
-            _Explain: ({ address }) => h("a", { class: "button", href: href("explain", { address }) }, "Explain"),
-          },
-          empty("Every message has matched something.", "A topic that nothing subscribes to will show here."),
-        ),
+        [h("div", {}, list), this.#pager.controls(end < all.length ? String(end) : undefined)],
+        faint(tally),
       ),
     );
   }
 
   /** @param {Overview} now */
-  #showRates(now) {
-    const seconds = history.map(secondOf);
-    const [received, delivered] = [ratesByProtocol("received"), ratesByProtocol("delivered")];
-    const latest = (/** @type {typeof received} */ all) =>
-      history.length > 1 ? rate(sum(all, (each) => each.values.at(-1) ?? 0)) : "…";
+  #showFigures(now) {
+    const before = this.#before;
+    this.#before = now;
+    const rateOf = (/** @type {"received" | "delivered"} */ figure) => {
+      if (!before) return rate(this.#past.latest(figure));
+      const total = (/** @type {Overview} */ { protocols }) => sum(protocols, (each) => each[figure]);
+      // A count falls when a node leaves.
+      return rate(
+        (1000 * Math.max(0, total(now) - total(before))) / Math.max(100, Date.parse(now.at) - Date.parse(before.at)),
+      );
+    };
     update(
       this.#figures,
       figures({
-        In: latest(received),
-        Out: latest(delivered),
+        In: rateOf("received"),
+        Out: rateOf("delivered"),
         Waiting: now.queued.ready,
         Unmatched: sum(now.protocols, (each) => each.unmatched),
         Connections: sum(now.protocols, (each) => each.connections),
@@ -143,12 +162,5 @@ export class Dashboard extends Screen {
         Nodes: now.nodes,
       }),
     );
-    this.#in.show(seconds.slice(1), received);
-    this.#out.show(seconds.slice(1), delivered);
-    this.#queued.show(seconds, [
-      { label: "ready", tone: "accent", values: history.map((sample) => sample.queued.ready) },
-      { label: "in flight", tone: "good", values: history.map((sample) => sample.queued.inFlight) },
-      { label: "delayed", tone: "warn", values: history.map((sample) => sample.queued.delayed) },
-    ]);
   }
 }

@@ -1,62 +1,56 @@
 import { get, send, unless, url } from "../api.js";
 import { h, update } from "../dom.js";
-import { age, assignments, some, size, topics } from "../format.js";
-import { deleteDestination, disconnectButton } from "../parts/actions.js";
-import { ask, confirm, field } from "../parts/forms.js";
+import { age, count, rate, size, some, spelt } from "../format.js";
+import { definitionCard, deleteDestination, disconnectButton, tryLinks } from "../parts/actions.js";
+import { confirm } from "../parts/forms.js";
+import { DEPTHS, Past } from "../parts/history.js";
 import { QueueBrowser } from "../parts/queue-browser.js";
-import { queueRates } from "../parts/rates.js";
 import { Screen } from "../parts/screen.js";
-import {
-  badge,
-  button,
-  card,
-  client,
-  empty,
-  faint,
-  figures,
-  href,
-  notice,
-  pairs,
-  slot,
-  table,
-} from "../parts/widgets.js";
+import { badge, button, card, client, empty, faint, figures, href, notice, slot, table } from "../parts/widgets.js";
+import { may, rightsTo } from "../user.js";
 
-/** @import { Queue, QueueReport } from "../types.js" */
+/** @import { Queue, QueueReport, Right } from "../types.js" */
 
 export class QueueDetail extends Screen {
   #name = this.parameters.get("name") ?? "";
   #path = url`/queues/${this.#name}`;
   #actions = h("span", { class: "row" });
   #status = slot();
+  #messages = slot();
+  #readers = slot();
   #settings = slot();
+  #past = new Past({ "Messages per second": ["received", "delivered"], "Messages in it": DEPTHS }, this.#name);
+  /** @type {QueueBrowser | undefined} */
+  #browser;
 
   build() {
+    // The broker keeps no past for the queues that it makes for clients, of which there may be millions.
+    this.#past.element.hidden = this.#name.startsWith("$");
     return {
-      title: `queue://${this.#name}`,
+      title: `queue://${spelt(this.#name)}`,
       actions: this.#actions,
-      content: [this.#status, new QueueBrowser(this.#path, () => this.refresh()), this.#settings],
+      content: [this.#status, this.#messages, this.#readers, this.#past.element, this.#settings],
     };
   }
 
   async load() {
-    /** @type {[Queue, QueueReport | null, Awaited<ReturnType<typeof queueRates>>]} */
-    const [queue, report, rates] = await Promise.all([
+    const address = `queue://${this.#name}`;
+    /** @type {[Queue, Set<Right>, QueueReport | false]} */
+    const [queue, rights, report] = await Promise.all([
       get(this.#path),
-      get(`${this.#path}/consumers`).catch(unless(403, null)),
-      queueRates(),
+      rightsTo(address),
+      may("monitor") && get(`${this.#path}/consumers`),
     ]);
     const { status } = queue;
+    const manages = rights.has("manage");
+    const pause = () => send("POST", `${this.#path}/${queue.paused ? "resume" : "pause"}`).then(() => this.refresh());
+    const remove = () => deleteDestination("queue", this.#name, (now) => some(now.status.messages, "message"));
     update(
       this.#actions,
-      h("a", { class: "button", href: href("publish", { address: `queue://${this.#name}` }) }, "Publish"),
-      h("a", { class: "button", href: href("trace", { filter: `queue://${this.#name}` }) }, "Trace"),
-      button(queue.paused ? "Resume" : "Pause", () =>
-        send("POST", `${this.#path}/${queue.paused ? "resume" : "pause"}`).then(() => this.refresh()),
-      ),
-      button("Purge", () => this.#purge(status.ready + status.delayed), { class: "danger" }),
-      button("Delete queue", () => deleteDestination("queue", this.#name, some(status.messages, "message")), {
-        class: "danger",
-      }),
+      tryLinks(address, rights.has("send")),
+      manages && button(queue.paused ? "Resume" : "Pause", pause),
+      rights.has("purge") && button("Purge", () => this.#purge(status.ready + status.delayed), { class: "danger" }),
+      manages && button("Delete queue", remove, { class: "danger" }),
     );
     update(
       this.#status,
@@ -64,44 +58,47 @@ export class QueueDetail extends Screen {
         Ready: status.ready,
         "In flight": status.inFlight,
         Delayed: status.delayed,
-        In: rates.into(this.#name),
-        Out: rates.outOf(this.#name),
+        In: rate(status.arrivalRate),
+        Out: rate(status.deliveryRate),
         Oldest: status.messages ? age(status.oldestAgeMillis) : "–",
         Size: size(status.sizeBytes),
         "Dead-lettered": status.deadLettered,
         Expired: status.expired,
         Dropped: status.dropped,
       }),
-      h(
-        "div",
-        { class: "stack" },
-        Boolean(report?.findings.length) &&
-          notice(
-            "warn",
-            h("strong", {}, "What holds it up"),
-            report?.findings.map((finding) => h("p", {}, finding)),
-          ),
-      ),
-      report && card("Consumers", this.#consumers(report)),
+      report &&
+        report.findings.length > 0 &&
+        notice(
+          "warn",
+          h("strong", {}, "What holds it up"),
+          report.findings.map((finding) => h("p", {}, finding)),
+        ),
     );
-    const settings = Object.entries(queue).filter(([name, value]) => name !== "name" && typeof value !== "object");
+    this.#showMessages(rights, status.messages);
+    update(this.#readers, report && card("Consumers", this.#consumers(report)));
     update(
       this.#settings,
-      card(
-        "Definition",
-        [
-          h(
-            "p",
-            {},
-            queue.topics.length
-              ? ["It subscribes to ", h("code", {}, topics(queue.topics))]
-              : "It takes only what is sent to it by name.",
-          ),
-          h("details", {}, h("summary", {}, "All settings"), pairs(settings)),
-        ],
-        button("Change settings", () => this.#configure()),
-      ),
+      definitionCard("queue", queue, manages, () => this.refresh()),
     );
+    if (!this.#past.element.hidden)
+      await this.#past
+        .load()
+        .catch(unless(404, null))
+        .then((loaded) => (this.#past.element.hidden = loaded === null));
+  }
+
+  /** @param {Set<Right>} rights @param {number} total */
+  #showMessages(rights, total) {
+    if (!rights.has("receive")) {
+      this.#browser = undefined;
+      this.#messages.replaceChildren(
+        card("Messages", faint("Reading them needs the right to receive from this queue.")),
+      );
+    } else if (this.#browser?.mayManage !== rights.has("manage")) {
+      this.#browser = new QueueBrowser(this.#path, rights.has("manage"), () => this.refresh());
+      this.#messages.replaceChildren(this.#browser);
+    }
+    if (this.#browser) this.#browser.total = total;
   }
 
   /** @param {QueueReport} report */
@@ -139,7 +136,7 @@ export class QueueDetail extends Screen {
           ),
         ),
       ),
-      report.omittedConsumers > 0 && faint(`and ${report.omittedConsumers} more`),
+      report.omittedConsumers > 0 && faint(`These hold most. There are ${count(report.omittedConsumers)} more.`),
     ];
   }
 
@@ -147,26 +144,11 @@ export class QueueDetail extends Screen {
   async #purge(waiting) {
     await confirm(
       `Purge queue://${this.#name}?`,
-      `This deletes ${some(waiting, "waiting message")} for good. Those in flight stay.`,
+      `This deletes every waiting message for good, whatever the filter shows. There are now ${count(waiting)}. Those in flight stay.`,
       "Purge",
       async () => `Purged ${some((await send("DELETE", `${this.#path}/messages`)).purged, "message")}.`,
     );
-    this.querySelector("cd-queue-browser")?.dispatchEvent(new Event("stale"));
-    await this.refresh();
-  }
-
-  async #configure() {
-    await ask(
-      "Change settings",
-      field("Settings", "settings", {
-        rows: 3,
-        required: true,
-        placeholder: "retryDelay=5s",
-        hint: "One name=value on each line. The others stay as they are.",
-      }),
-      "Save",
-      ({ settings }) => send("PATCH", this.#path, assignments(settings)).then(() => "Saved."),
-    );
+    this.#browser?.reload();
     await this.refresh();
   }
 }

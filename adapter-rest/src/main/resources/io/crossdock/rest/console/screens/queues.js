@@ -1,10 +1,10 @@
 import { get, query } from "../api.js";
 import { h, update } from "../dom.js";
-import { age, topics } from "../format.js";
+import { age, rate, spelt, topics } from "../format.js";
 import { newDestination } from "../parts/actions.js";
-import { queueRates } from "../parts/rates.js";
 import { Screen } from "../parts/screen.js";
-import { badge, button, card, empty, faint, href, Pager, slot, table } from "../parts/widgets.js";
+import { badge, button, card, clipped, empty, faint, href, Pager, slot, table } from "../parts/widgets.js";
+import { may } from "../user.js";
 
 /** @import { Queue } from "../types.js" */
 
@@ -20,7 +20,7 @@ export class Queues extends Screen {
       title: "Queues",
       actions: [
         this.#search,
-        button("New queue", () => newDestination("queue", "maxDeliveries=3"), { class: "primary" }),
+        may("create-queues") && button("New queue", () => newDestination("queue"), { class: "primary" }),
       ],
       content: card("", this.#list),
     };
@@ -30,14 +30,14 @@ export class Queues extends Screen {
     const match = this.#search.value;
     /** @type {{queues: Queue[], next?: string}} */
     const { queues, next } = await get(`/queues${query({ match, after: this.#pager.after, limit: PAGE })}`);
-    const rates = await queueRates();
+
     update(
       this.#list,
       table(
         queues,
         {
           Name: ({ name, paused, kind }) => [
-            h("a", { href: href("queue", { name }) }, name),
+            h("a", { href: href("queue", { name }) }, spelt(name)),
             " ",
             paused && badge("warn", "paused"),
             kind !== "ordinary" && badge("plain", kind),
@@ -45,17 +45,17 @@ export class Queues extends Screen {
           "#Ready": ({ status }) => status.ready,
           "#In flight": ({ status }) => status.inFlight,
           "#Delayed": ({ status }) => status.delayed,
-          "#In": ({ name }) => rates.into(name),
-          "#Out": ({ name }) => rates.outOf(name),
+          "#In": ({ status }) => rate(status.arrivalRate),
+          "#Out": ({ status }) => rate(status.deliveryRate),
           "#Oldest": ({ status }) => (status.messages ? age(status.oldestAgeMillis) : faint("–")),
           "#Consumers": ({ status }) => status.consumers,
-          Topics: (queue) => h("code", { class: "clip" }, topics(queue.topics)),
+          Topics: (queue) => clipped(topics(queue.topics)),
         },
         match
           ? empty("No queue has that in its name.", "Try a shorter text.")
           : empty(
-              "There are no queues yet.",
-              "A queue keeps each message until one consumer has handled it. Make one with New queue, or just send to a name.",
+              may("monitor") ? "There are no queues yet." : "You have rights on no queue that exists.",
+              "A queue keeps each message until one consumer has handled it. A send to a new name creates one.",
             ),
       ),
       this.#pager.controls(next),

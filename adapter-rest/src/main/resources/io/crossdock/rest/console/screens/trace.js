@@ -1,6 +1,6 @@
 import { query } from "../api.js";
 import { h } from "../dom.js";
-import { clock } from "../format.js";
+import { clock, spelt } from "../format.js";
 import { Feed } from "../parts/feed.js";
 import { field, form } from "../parts/forms.js";
 import { Screen } from "../parts/screen.js";
@@ -21,12 +21,42 @@ const TONES = {
   dropped: "bad",
 };
 
-/** Each message's steps together, with the latest message first. @param {TraceEvent[]} events */
+/**
+ * Each message's steps together, with the latest message first. Messages with one body and one timestamp have the same tag. So
+ * each acceptance begins a journey, and a later step joins the first of its twins that has not had that step.
+ * @param {TraceEvent[]} events
+ */
 function byMessage(events) {
-  const journeys = Map.groupBy(events, (event) => event.message?.tag ?? event);
-  return [...journeys.values()]
-    .reverse()
-    .flatMap((steps) => steps.map((event, index) => ({ ...event, first: index === 0 })));
+  /** @type {{steps: TraceEvent[], had: Set<string>}[]} */
+  const journeys = [];
+  /** @type {Map<unknown, typeof journeys>} */
+  const byTag = new Map();
+  for (const event of events) {
+    const { step, message, place, client: party } = event;
+    const twins = byTag.get(message?.tag ?? event) ?? [];
+    // A share gives a message another address, so that decides only among those that have it.
+    const here = twins.filter(({ steps }) => steps[0].message?.address === message?.address);
+    const candidates = here.length ? here : twins;
+    const kind = JSON.stringify([step, place, place?.startsWith("queue://") ? "" : party?.connection]);
+    const begins = step === "accepted" && party;
+    // Another node's clock can put a later step before the acceptance.
+    let journey = begins
+      ? here.find(({ steps }) => steps.every((each) => each.step !== step && each.node !== event.node))
+      : (candidates.find(({ had }) => !had.has(kind)) ?? candidates.at(-1));
+    if (!journey) {
+      journey = { steps: [], had: new Set() };
+      journeys.push(journey);
+      byTag.set(message?.tag ?? event, [...twins, journey]);
+    }
+    journey.steps.push(event);
+    journey.had.add(kind);
+  }
+  return journeys.reverse().flatMap(({ steps }) => {
+    const { message } = steps[0];
+    const alike =
+      byTag.get(message?.tag)?.filter((other) => other.steps[0].message?.address === message?.address) ?? [];
+    return steps.map((event, index) => ({ ...event, first: index === 0, hasTwin: alike.length > 1 }));
+  });
 }
 
 export class Trace extends Screen {
@@ -35,11 +65,18 @@ export class Trace extends Screen {
     table(
       byMessage(events),
       {
-        Message: ({ first, message }) =>
+        Message: ({ first, hasTwin, message }) =>
           first &&
           (message
             ? [
-                message.address,
+                spelt(message.address),
+                " ",
+                hasTwin &&
+                  h(
+                    "span",
+                    { title: "Another has the same body and time, so their steps are told apart by order." },
+                    badge("plain", "has a twin"),
+                  ),
                 h("code", { class: "clip faint" }, message.preview),
                 message.traceparent && h("code", { class: "clip faint" }, message.traceparent),
               ]

@@ -1,12 +1,14 @@
-import { get, query, send, url } from "../api.js";
+import { get, query, url } from "../api.js";
 import { h, update } from "../dom.js";
 import { assignments, lines } from "../format.js";
-import { create } from "../parts/actions.js";
-import { ask, confirm, field } from "../parts/forms.js";
+import { checkOut, create, remove } from "../parts/actions.js";
+import { ask, field } from "../parts/forms.js";
 import { Screen } from "../parts/screen.js";
+import { SettingsForm } from "../parts/settings.js";
 import { badge, button, card, empty, faint, Pager, slot, table } from "../parts/widgets.js";
+import { may, self } from "../user.js";
 
-/** @import { Role, Self, User } from "../types.js" */
+/** @import { Role, User } from "../types.js" */
 
 const PAGE = 50;
 const ACTIONS = /** @type {const} */ (["send", "receive", "manage"]);
@@ -20,8 +22,8 @@ const roleList = (given) => lines(given.replaceAll(",", "\n"));
 /** @param {string} label @param {string | undefined} text a regular expression */
 const expression = (label, text) => text !== undefined && h("p", {}, faint(`${label} `), h("code", {}, text || "^$"));
 
-/** The fields that only the broker's administrator sets. @param {User | undefined} user @param {Self} self */
-function namespaceFields(user, self) {
+/** The fields that only the broker's administrator sets. @param {User | undefined} user */
+function namespaceFields(user) {
   const elsewhere = Object.entries(user?.namespaces ?? {}).map(([name, roles]) => `${name}=${roles.join(", ")}`);
   return [
     self.namespace === "default" &&
@@ -41,17 +43,17 @@ function namespaceFields(user, self) {
 export class Users extends Screen {
   #lists = slot();
   #pager = new Pager(() => this.refresh());
+  #search = this.searchBox("Find a user", () => this.#pager.reset());
 
   build() {
-    return { title: "Users and roles", content: this.#lists };
+    return { title: "Users and roles", actions: this.#search, content: this.#lists };
   }
 
   async load() {
-    /** @type {[{users: User[], next?: string}, {roles: Role[]}, Self]} */
-    const [{ users, next }, { roles }, self] = await Promise.all([
-      get(`/users${query({ after: this.#pager.after, limit: PAGE })}`),
+    /** @type {[{users: User[], next?: string}, {roles: Role[]}]} */
+    const [{ users, next }, { roles }] = await Promise.all([
+      get(`/users${query({ match: this.#search.value, after: this.#pager.after, limit: PAGE })}`),
       get("/roles"),
-      get("/self"),
     ]);
     const anyUser = self.loginsRequired;
     update(
@@ -74,10 +76,10 @@ export class Users extends Screen {
                   ),
                 ],
                 "#Connections": (user) => user.connections,
-                _Actions: (user) => this.#actions("user", user, () => this.#editUser(self, user)),
+                _Actions: (user) => this.#actions("user", user, () => this.#editUser(user.name)),
               },
               anyUser
-                ? empty("No user is stored here.", "Make one with New user.")
+                ? empty(this.#search.value ? "No user has that in its name." : "No user is stored here.")
                 : empty(
                     "There are no users, so anyone who reaches the broker may do anything.",
                     "The first user turns logins on. Give it the role admin.",
@@ -86,7 +88,7 @@ export class Users extends Screen {
           ),
           this.#pager.controls(next),
         ],
-        button("New user", () => this.#editUser(self, undefined, anyUser ? "" : "admin")),
+        may("administer") && button("New user", () => this.#editUser()),
       ),
       card(
         "Roles",
@@ -98,14 +100,14 @@ export class Users extends Screen {
             Receive: (role) => [patternList(role.receive), expression("read", role.read)],
             Manage: (role) => [patternList(role.manage), expression("configure", role.configure)],
             Deny: (role) => patternList(role.deny ?? []),
-            _Actions: (role) => this.#actions("role", role, () => this.#editRole(role)),
+            _Actions: (role) => this.#actions("role", role, () => this.#editRole(role.name)),
           },
           empty(
             "Only admin and monitor exist, which are built in.",
-            "A role of your own says where its users may send and receive. Make one with New role.",
+            "A role of your own says where its users may send and receive. ",
           ),
         ),
-        button("New role", () => this.#editRole()),
+        may("administer") && button("New role", () => this.#editRole()),
       ),
     );
   }
@@ -113,44 +115,39 @@ export class Users extends Screen {
   /** @param {string} kind @param {User | Role} item @param {() => unknown} edit */
   #actions(kind, { name, source }, edit) {
     if (source !== "api") return faint("from the configuration");
-    const remove = async () => {
-      const path = url`/${kind}s/${name}`;
-      /** @type {{feeds?: string[]}} */
-      const { feeds = [] } = await get(path);
-      const stopping = feeds.length > 0 ? ` These stop filling: ${feeds.join(", ")}.` : "";
-      await confirm(
-        `Delete the ${kind} ${name}?`,
-        `Connections that depend on it are closed.${stopping}`,
-        "Delete",
-        () => send("DELETE", stopping ? `${path}?force=true` : path).then(() => `Deleted the ${kind} ${name}.`),
-      );
-      await this.refresh();
-    };
-    return [button("Edit", edit), " ", button("Delete", remove, { class: "danger" })];
+    const consequence = (/** @type {{feeds?: string[]}} */ { feeds = [] }) =>
+      `Connections that depend on it are closed.${feeds.length > 0 ? ` These stop filling: ${feeds.join(", ")}.` : ""}`;
+    const erase = () => remove(url`/${kind}s/${name}`, `the ${kind} ${name}`, consequence).then(() => this.refresh());
+    return may("administer") && [button("Edit", edit), " ", button("Delete", erase, { class: "danger" })];
   }
 
-  /** @param {string} kind @param {User | Role | undefined} old @param {(HTMLElement | false)[]} fields @param {(values: Record<string, string>) => object} read */
+  /**
+   * @param {string} kind @param {Awaited<ReturnType<typeof checkOut>> | undefined} old @param {(HTMLElement | false)[]} fields
+   * @param {(values: Record<string, string>) => object} read
+   */
   async #edit(kind, old, fields, read) {
     await ask(
-      old ? `Edit ${old.name}` : `New ${kind}`,
+      old ? `Edit ${old.current.name}` : `New ${kind}`,
       [!old && field("Name", "name", { required: true }), fields],
       "Save",
       async (values) => {
-        const name = old?.name ?? values.name;
-        const path = url`/${kind}s/${name}`;
-        // What the form does not show is read again, so that an edit neither undoes a change nor revives the deleted.
-        await (old ? send("PUT", path, { ...(await get(path)), ...read(values) }) : create(path, read(values)));
-        return `Saved the ${kind} ${name}.`;
+        const definition = { ...old?.current, ...read(values) };
+        await (old ? old.change("PUT", definition) : create(url`/${kind}s/${values.name}`, definition));
+        return `Saved the ${kind} ${old?.current.name ?? values.name}.`;
       },
     );
     await this.refresh();
   }
 
-  /** @param {Self} self @param {User} [user] @param {string} [suggestedRoles] */
-  #editUser(self, user, suggestedRoles) {
+  /** @param {string} [name] */
+  async #editUser(name) {
+    const old = name === undefined ? undefined : await checkOut(url`/users/${name}`);
+    /** @type {User | undefined} */
+    const user = old?.current;
+    const limits = await SettingsForm.of("users", user);
     return this.#edit(
       "user",
-      user,
+      old,
       [
         field("Password", "password", {
           type: "password",
@@ -158,27 +155,35 @@ export class Users extends Screen {
           required: !user,
           hint: user && "Leave it empty to keep the one that it has.",
         }),
-        field("Roles", "roles", { value: user?.roles.join(", ") ?? suggestedRoles, hint: "With commas between them." }),
-        ...(self.administersBroker && self.namespaces.length > 1 ? namespaceFields(user, self) : []),
+        field("Roles", "roles", {
+          value: user?.roles.join(", ") ?? (self.loginsRequired ? "" : "admin"),
+          hint: "With commas between them.",
+        }),
+        ...(self.administersBroker && self.namespaces.length > 1 ? namespaceFields(user) : []),
+        limits.fields([], "Limits, where 0 is none and empty is the broker's"),
       ],
-      ({ password, roles, namespace, namespaces }) => ({
+      ({ password, roles, namespace, namespaces, ...rest }) => ({
+        ...limits.changes(rest),
         password: password || undefined,
         roles: roleList(roles),
         ...(namespace !== undefined && { namespace }),
         ...(namespaces !== undefined && {
           namespaces: Object.fromEntries(
-            Object.entries(assignments(namespaces)).map(([name, held]) => [name, roleList(held)]),
+            Object.entries(assignments(namespaces)).map(([where, held]) => [where, roleList(held)]),
           ),
         }),
       }),
     );
   }
 
-  /** @param {Role} [role] */
-  #editRole(role) {
+  /** @param {string} [name] */
+  async #editRole(name) {
+    const old = name === undefined ? undefined : await checkOut(url`/roles/${name}`);
+    /** @type {Role | undefined} */
+    const role = old?.current;
     return this.#edit(
       "role",
-      role,
+      old,
       [
         ...ACTIONS.map((action) =>
           field(`May ${action}`, action, {
@@ -194,7 +199,7 @@ export class Users extends Screen {
           hint: "A denial outweighs the grants of all roles but admin.",
         }),
       ],
-      (values) => Object.fromEntries([...ACTIONS, "deny"].map((name) => [name, lines(values[name])])),
+      (values) => Object.fromEntries([...ACTIONS, "deny"].map((key) => [key, lines(values[key])])),
     );
   }
 }
