@@ -28,6 +28,7 @@ import java.util.concurrent.BlockingQueue;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.TimeUnit;
+import java.util.function.BooleanSupplier;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -394,7 +395,7 @@ final class Follower implements Closeable {
     /** Returns whether the node now serves. */
     private boolean promote(Promotion promotion) throws IOException {
         try {
-            if (!promotion.force() && !followUntil(Threads.nowMillis() + 3 * SiteConnection.HANDSHAKE_MILLIS)) {
+            if (!promotion.force() && !succeedsWithin(3L * SiteConnection.HANDSHAKE_MILLIS, this::follow)) {
                 throw new IOException("the primary does not hand over: " + problem
                         + ". With --force the copy serves as it is, without what it lacks.");
             }
@@ -428,8 +429,9 @@ final class Follower implements Closeable {
     }
 
     /** It gives way to a forced promotion. */
-    private boolean followUntil(long deadlineMillis) {
-        while (!follow()) {
+    private boolean succeedsWithin(long millis, BooleanSupplier attempt) {
+        long deadlineMillis = Threads.nowMillis() + millis;
+        while (!attempt.getAsBoolean()) {
             if (stopping
                     || Threads.nowMillis() > deadlineMillis
                     || promotions.stream().anyMatch(Promotion::force)) {
@@ -440,20 +442,25 @@ final class Follower implements Closeable {
         return true;
     }
 
+    /** Once the primary may have yielded nobody serves, so a passing failure, such as an election there, must not end the switch. */
     private void takeLastCut(long term) throws IOException {
-        String again = "; the primary may have stopped serving, so promote again, with --force if it is gone";
+        if (!succeedsWithin(SWITCH_MILLIS, () -> askToYield(term)) || !succeedsWithin(SWITCH_MILLIS, this::follow)) {
+            throw new IOException(
+                    problem + "; the primary may have stopped serving, so promote again, with --force if it is gone");
+        }
+    }
+
+    private boolean askToYield(long term) {
         try {
             connection()
                     .ask(
                             SiteConnection.Verb.YIELD,
                             out -> out.writeLong(resources.folder().format().salt())
                                     .writeLong(term));
+            return true;
         } catch (IOException e) {
             failed(e);
-            throw new IOException(problem + again, e);
-        }
-        if (!followUntil(Threads.nowMillis() + SWITCH_MILLIS)) {
-            throw new IOException(problem + again);
+            return false;
         }
     }
 
