@@ -155,7 +155,7 @@ record Workload(String name, String description, Scenario scenario, Reference re
                     new Target(CPU, 1.25)),
             of(
                     "O1",
-                    "A replay of 512 MiB from S3, with a cache of 64 MiB",
+                    "A replay of 512 MiB from S3, which is twice the largest default cache",
                     SiteScenarios.replay(Companion.S3, null),
                     new Baseline("local", SiteScenarios.replay(null, null)),
                     new Target(RATE, 0.5)),

@@ -44,7 +44,7 @@ public final class AccompaniedBroker implements Broker {
         try {
             List<String> options = switch (companion) {
                 case S3 -> both.startS3();
-                case FOLDER -> List.of("--set=objectStore.url=" + both.folder.toUri(), "--set=objectStore.cache=64MiB");
+                case FOLDER -> List.of("--set=objectStore.url=" + both.folder.toUri());
                 case STANDBY -> both.startStandby(checkout, portOffset, javaOptions);
             };
             CrossdockBroker first = new CrossdockBroker(checkout, workDir, portOffset, javaOptions, options);
@@ -103,12 +103,7 @@ public final class AccompaniedBroker implements Broker {
                 "-H",
                 "x-amz-content-sha256: UNSIGNED-PAYLOAD",
                 endpoint + "/bench");
-        return Stream.of(
-                        "url=s3://bench",
-                        "endpoint=" + endpoint,
-                        "accessKey=bench",
-                        "secretKey=benchbench",
-                        "cache=64MiB")
+        return Stream.of("url=s3://bench", "endpoint=" + endpoint, "accessKey=bench", "secretKey=benchbench")
                 .map(setting -> "--set=objectStore." + setting)
                 .toList();
     }

@@ -88,7 +88,9 @@ public final class BatchReader {
     private ByteBuf slice(int length) throws IOException {
         if (position < windowPosition || position + length > windowPosition + window.writerIndex()) {
             windowPosition = position;
-            window = file.read(position, (int) Math.min(Math.max(length, WINDOW_BYTES), endPosition - position));
+            // With the next header, so that a run of large batches is not read twice.
+            long wantedBytes = Math.max((long) length + RecordBatch.HEADER_BYTES, WINDOW_BYTES);
+            window = file.read(position, (int) Math.min(wantedBytes, endPosition - position));
             if (window.writerIndex() < length) {
                 throw new Corruption(path, position, "it is cut short");
             }
