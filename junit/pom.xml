@@ -16,8 +16,18 @@
       <groupId>io.crossdock</groupId>
       <artifactId>crossdock-distribution</artifactId>
       <version>${project.version}</version>
-      <!-- Only the command line needs these, and the project under test has a logger of its own. -->
+      <!-- It is inside this module's jar, so a project that uses that inherits none of it. -->
+      <optional>true</optional>
+      <!-- The first two are most of the size. Only the command line needs the others. -->
       <exclusions>
+        <exclusion>
+          <groupId>io.crossdock</groupId>
+          <artifactId>crossdock-cluster</artifactId>
+        </exclusion>
+        <exclusion>
+          <groupId>io.crossdock</groupId>
+          <artifactId>crossdock-store-s3</artifactId>
+        </exclusion>
         <exclusion>
           <groupId>ch.qos.logback</groupId>
           <artifactId>logback-classic</artifactId>
@@ -28,12 +38,180 @@
         </exclusion>
       </exclusions>
     </dependency>
+    <!-- The project under test shares these three, in any version: its log, and two whose native code cannot be renamed. -->
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>com.github.luben</groupId>
+      <artifactId>zstd-jni</artifactId>
+      <version>1.5.7-17</version>
+      <scope>runtime</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.xerial.snappy</groupId>
+      <artifactId>snappy-java</artifactId>
+      <version>1.1.10.7</version>
+      <scope>runtime</scope>
+    </dependency>
     <dependency>
       <groupId>org.junit.jupiter</groupId>
       <artifactId>junit-jupiter-api</artifactId>
       <scope>provided</scope>
     </dependency>
   </dependencies>
+
+  <build>
+    <plugins>
+      <plugin>
+        <artifactId>maven-jar-plugin</artifactId>
+        <configuration>
+          <!-- Or a second build would shade the shaded jar. -->
+          <forceCreation>true</forceCreation>
+        </configuration>
+        <executions>
+          <!-- The extension alone, for a project that has crossdock-distribution on its class path. -->
+          <execution>
+            <id>plain</id>
+            <goals>
+              <goal>jar</goal>
+            </goals>
+            <configuration>
+              <classifier>plain</classifier>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-shade-plugin</artifactId>
+        <version>3.6.2</version>
+        <executions>
+          <execution>
+            <goals>
+              <goal>shade</goal>
+            </goals>
+            <configuration>
+              <createDependencyReducedPom>false</createDependencyReducedPom>
+              <artifactSet>
+                <excludes>
+                  <exclude>org.slf4j:*</exclude>
+                  <exclude>org.jspecify:*</exclude>
+                  <exclude>com.github.luben:*</exclude>
+                  <exclude>org.xerial.snappy:*</exclude>
+                </excludes>
+              </artifactSet>
+              <filters>
+                <filter>
+                  <artifact>*:*</artifact>
+                  <excludes>
+                    <exclude>io/crossdock/cli/**</exclude>
+                    <exclude>io/crossdock/demo/**</exclude>
+                    <exclude>common/message/**</exclude>
+                    <exclude>**/liblz4-java.*</exclude>
+                    <exclude>module-info.class</exclude>
+                    <exclude>META-INF/*.properties</exclude>
+                    <exclude>META-INF/*.kotlin_module</exclude>
+                    <exclude>META-INF/*.SF</exclude>
+                    <exclude>META-INF/*.RSA</exclude>
+                    <exclude>META-INF/DEPENDENCIES</exclude>
+                    <exclude>META-INF/INDEX.LIST</exclude>
+                    <exclude>META-INF/MANIFEST.MF</exclude>
+                    <exclude>META-INF/maven/**</exclude>
+                    <exclude>META-INF/native-image/**</exclude>
+                    <exclude>META-INF/versions/**</exclude>
+                    <exclude>META-INF/services/reactor.*</exclude>
+                    <exclude>META-INF/services/org/apache/activemq/**</exclude>
+                  </excludes>
+                </filter>
+              </filters>
+              <transformers>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.ApacheNoticeResourceTransformer">
+                  <addHeader>false</addHeader>
+                </transformer>
+              </transformers>
+              <!-- A pattern also changes text that begins with it. The dots spare "jakarta.jms", which OpenWire's clients are sent. -->
+              <relocations>
+                <relocation><pattern>com.cronutils.</pattern><shadedPattern>io.crossdock.shaded.com.cronutils.</shadedPattern></relocation>
+                <relocation><pattern>com.ethlo.</pattern><shadedPattern>io.crossdock.shaded.com.ethlo.</shadedPattern></relocation>
+                <relocation><pattern>com.fasterxml.</pattern><shadedPattern>io.crossdock.shaded.com.fasterxml.</shadedPattern></relocation>
+                <relocation><pattern>com.google.re2j.</pattern><shadedPattern>io.crossdock.shaded.com.google.re2j.</shadedPattern></relocation>
+                <relocation><pattern>com.networknt.</pattern><shadedPattern>io.crossdock.shaded.com.networknt.</shadedPattern></relocation>
+                <relocation><pattern>com.unboundid.</pattern><shadedPattern>io.crossdock.shaded.com.unboundid.</shadedPattern></relocation>
+                <relocation><pattern>io.micrometer.</pattern><shadedPattern>io.crossdock.shaded.io.micrometer.</shadedPattern></relocation>
+                <relocation><pattern>io.netty.</pattern><shadedPattern>io.crossdock.shaded.io.netty.</shadedPattern></relocation>
+                <relocation><pattern>io.opentelemetry.</pattern><shadedPattern>io.crossdock.shaded.io.opentelemetry.</shadedPattern></relocation>
+                <relocation><pattern>io.prometheus.</pattern><shadedPattern>io.crossdock.shaded.io.prometheus.</shadedPattern></relocation>
+                <relocation><pattern>io.vertx.</pattern><shadedPattern>io.crossdock.shaded.io.vertx.</shadedPattern></relocation>
+                <relocation><pattern>jakarta.jms.</pattern><shadedPattern>io.crossdock.shaded.jakarta.jms.</shadedPattern></relocation>
+                <relocation><pattern>net.jpountz.</pattern><shadedPattern>io.crossdock.shaded.net.jpountz.</shadedPattern></relocation>
+                <relocation><pattern>org.HdrHistogram.</pattern><shadedPattern>io.crossdock.shaded.org.HdrHistogram.</shadedPattern></relocation>
+                <relocation><pattern>org.apache.activemq.</pattern><shadedPattern>io.crossdock.shaded.org.apache.activemq.</shadedPattern></relocation>
+                <relocation><pattern>org.apache.kafka.</pattern><shadedPattern>io.crossdock.shaded.org.apache.kafka.</shadedPattern></relocation>
+                <relocation><pattern>org.apache.qpid.</pattern><shadedPattern>io.crossdock.shaded.org.apache.qpid.</shadedPattern></relocation>
+                <relocation><pattern>org.fusesource.</pattern><shadedPattern>io.crossdock.shaded.org.fusesource.</shadedPattern></relocation>
+                <relocation><pattern>org.jctools.</pattern><shadedPattern>io.crossdock.shaded.org.jctools.</shadedPattern></relocation>
+                <relocation><pattern>org.yaml.</pattern><shadedPattern>io.crossdock.shaded.org.yaml.</shadedPattern></relocation>
+                <!-- Files that the project's own copy of a library would read in place of its own. -->
+                <relocation><pattern>activemq-version</pattern><shadedPattern>crossdock-activemq-version</shadedPattern></relocation>
+                <relocation><pattern>jsv-messages</pattern><shadedPattern>crossdock-jsv-messages</shadedPattern></relocation>
+                <relocation><pattern>unboundid-ldapsdk-</pattern><shadedPattern>crossdock-unboundid-ldapsdk-</shadedPattern></relocation>
+                <relocation><pattern>kafka/kafka-version</pattern><shadedPattern>io/crossdock/shaded/kafka-version</shadedPattern><rawString>true</rawString></relocation>
+                <relocation><pattern>META-INF/vertx/</pattern><shadedPattern>io/crossdock/shaded/vertx/</shadedPattern><rawString>true</rawString></relocation>
+                <relocation><pattern>META-INF/resources/webjars/</pattern><shadedPattern>io/crossdock/shaded/webjars/</shadedPattern><rawString>true</rawString></relocation>
+                <relocation><pattern>META-INF/native/libnetty</pattern><shadedPattern>META-INF/native/libio_crossdock_shaded_netty</shadedPattern><rawString>true</rawString></relocation>
+                <!-- These name classes, so src/main/resources has them anew. -->
+                <relocation><pattern>META-INF/services/org/apache/activemq/</pattern><shadedPattern>io/crossdock/shaded/activemq/</shadedPattern><rawString>true</rawString></relocation>
+              </relocations>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.11.0</version>
+        <executions>
+          <execution>
+            <phase>pre-integration-test</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <!-- What kafka-clients 3.0 brings, and a logger for it. -->
+              <artifactItems>
+                <artifactItem><groupId>org.slf4j</groupId><artifactId>slf4j-api</artifactId><version>1.7.30</version></artifactItem>
+                <artifactItem><groupId>com.github.luben</groupId><artifactId>zstd-jni</artifactId><version>1.5.0-2</version></artifactItem>
+                <artifactItem><groupId>org.xerial.snappy</groupId><artifactId>snappy-java</artifactId><version>1.1.8.1</version></artifactItem>
+                <artifactItem><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.30</version></artifactItem>
+              </artifactItems>
+              <outputDirectory>${project.build.directory}/old-libraries</outputDirectory>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <executions>
+          <execution>
+            <id>shaded-jar</id>
+            <phase>integration-test</phase>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <includes>
+                <include>**/IsolationCheck.java</include>
+              </includes>
+              <systemPropertyVariables>
+                <shaded.jar>${project.build.directory}/${project.build.finalName}.jar</shaded.jar>
+              </systemPropertyVariables>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+    </plugins>
+  </build>
 
   <profiles>
     <!-- On unless -Dquick is given. This module is the one that sees every type that the manual shows. -->
@@ -72,7 +250,7 @@
                   <path>${project.basedir}/../distribution/target/crossdock.jar</path>
                 </file>
                 <file implementation="japicmp.maven.ConfigurationFile">
-                  <path>${project.basedir}/target/${project.build.finalName}.jar</path>
+                  <path>${project.basedir}/target/${project.build.finalName}-plain.jar</path>
                 </file>
               </newVersions>
               <parameter>

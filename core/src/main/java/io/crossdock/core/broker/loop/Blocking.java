@@ -18,7 +18,15 @@ public final class Blocking {
     /** Throws a failure as a {@link Refusal}. */
     public static <T> T on(Loop loop, Supplier<Future<T>> work) {
         CompletableFuture<T> result = new CompletableFuture<>();
-        loop.execute(() -> Calls.attempt(work).onSuccess(result::complete).onFailure(result::completeExceptionally));
+        loop.execute(() -> {
+            try {
+                Calls.attempt(work).onSuccess(result::complete).onFailure(result::completeExceptionally);
+            } catch (LinkageError e) {
+                // An embedded broker may meet other versions of its libraries, and its start must not hang then.
+                result.completeExceptionally(
+                        Refusal.unsupported("a library is missing or has the wrong version: " + e));
+            }
+        });
         try {
             return result.get();
         } catch (ExecutionException e) {
