@@ -3,6 +3,7 @@ package io.crossdock.system;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.nio.file.StandardCopyOption;
 import java.util.List;
 import java.util.stream.Stream;
 import java.util.zip.Deflater;
@@ -31,7 +32,7 @@ record DataArchive(Path file) {
         try (ZipInputStream zip = new ZipInputStream(Files.newInputStream(file))) {
             for (ZipEntry entry = zip.getNextEntry(); entry != null; entry = zip.getNextEntry()) {
                 Files.createDirectories(root.resolve(entry.getName()).getParent());
-                Files.copy(zip, root.resolve(entry.getName()));
+                Files.copy(zip, root.resolve(entry.getName()), StandardCopyOption.REPLACE_EXISTING);
             }
         }
     }

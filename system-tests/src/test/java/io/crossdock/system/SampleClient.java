@@ -22,7 +22,7 @@ record SampleClient(String host, ToIntFunction<String> ports) {
     static final String PASSWORD = "stored-password";
 
     private static final Map<String, Integer> USUAL_PORTS =
-            Map.of("http", 8080, "mqtt", 1883, "amqp", 5672, "openwire", 61616, "kafka", 9092);
+            Map.of("http", 8080, "mqtt", 1883, "amqp", 5672, "openwire", 61616, "kafka", 9092, "stomp", 61613);
 
     static SampleClient of(BrokerProcess single) {
         return new SampleClient("127.0.0.1", single::port);

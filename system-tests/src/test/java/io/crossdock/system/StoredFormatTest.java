@@ -8,25 +8,26 @@ import io.vertx.core.json.JsonObject;
 import java.io.IOException;
 import java.net.http.HttpResponse;
 import java.nio.channels.FileChannel;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.stream.Stream;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 
 /**
- * The data folders that the release 235e4a0 wrote must open whole in every later one. They have each kind of state twice:
+ * The data folders of each released format must open whole in every later release. They have each kind of state twice:
  * under names that end in "a" in their checkpoints, and in "b" in the journals and Raft logs after them.
  *
- * <p>{@code -Dwriter=LAUNCHER} writes the archives anew with another build. Only that release may write these two; a later
- * format gets archives of its own.
+ * <p>{@code -Dwriter=LAUNCHER -Dformat=N} writes a format's archives anew with that build. Only the format's own release may
+ * do so, which for the first is 235e4a0.
  */
 class StoredFormatTest {
-    private static final DataArchive SINGLE = new DataArchive(Path.of("src/test/resources/data/format-1.zip"));
-    private static final DataArchive CLUSTER = new DataArchive(Path.of("src/test/resources/data/format-1-cluster.zip"));
     private static final String WRITER = System.getProperty("writer");
 
     /** The nodes have stored each other's addresses. No other test draws this subnet. */
@@ -37,29 +38,73 @@ class StoredFormatTest {
     @RegisterExtension
     final BrokerProcess broker = new BrokerProcess();
 
+    private int format;
+
     @Test
-    void theFolderOfASingleNodeOpensWhole() throws Exception {
-        if (WRITER != null) {
+    void theFirstFormatOfASingleNodeOpensWhole() throws Exception {
+        format = 1;
+        openSingle();
+    }
+
+    @Test
+    void theSecondFormatOfASingleNodeOpensWhole() throws Exception {
+        format = 2;
+        openSingle();
+    }
+
+    private void openSingle() throws Exception {
+        if (isToBeWritten()) {
             writeSingle();
         }
         Path folder = broker.folder().resolve("released");
-        SINGLE.unpack(folder);
-        startSingle("--data", folder.toString());
+        archive("").unpack(folder);
+        startSingle(folder);
         check(SampleClient.of(broker));
     }
 
-    /** Only a leader serves its replica, so each node takes its turn at leading everything. */
     @Test
-    void theFoldersOfThreeNodesOpenWholeAndAlike() throws Exception {
+    void theFirstFormatOfThreeNodesOpensWholeAndAlike() throws Exception {
+        format = 1;
+        openThree();
+    }
+
+    @Test
+    @Tag("load")
+    void theSecondFormatOfThreeNodesOpensWholeAndAlike() throws Exception {
+        format = 2;
+        openThree();
+    }
+
+    private boolean isToBeWritten() {
+        return WRITER != null && Integer.getInteger("format", 0) == format;
+    }
+
+    private DataArchive archive(String suffix) {
+        return new DataArchive(Path.of("src/test/resources/data/format-" + format + suffix + ".zip"));
+    }
+
+    /** The first format had no object store. */
+    private Stream<String> settings(Path parentOfStore, String... more) throws IOException {
+        List<String> settings = new ArrayList<>(StoredSamples.SETTINGS);
+        settings.addAll(List.of(more));
+        if (format > 1) {
+            settings.add("objectStore.url="
+                    + Files.createDirectories(parentOfStore.resolve("objects")).toUri());
+        }
+        return settings.stream();
+    }
+
+    /** Only a leader serves its replica, so each node takes its turn at leading everything. */
+    private void openThree() throws Exception {
         // Two builds on one machine take turns at the subnet.
         Path turn = Path.of(System.getProperty("java.io.tmpdir"), "crossdock-" + SUBNET + "lock");
         try (FileChannel lock = FileChannel.open(turn, CREATE, WRITE)) {
             lock.lock();
             try (NodeProcesses nodes = cluster()) {
-                if (WRITER != null) {
+                if (isToBeWritten()) {
                     writeCluster(nodes);
                 }
-                CLUSTER.unpack(broker.folder());
+                archive("-cluster").unpack(broker.folder());
                 nodes.startThree();
                 SampleClient client = SampleClient.of(nodes, 2);
                 leadEverything(nodes, 2);
@@ -75,8 +120,8 @@ class StoredFormatTest {
         }
     }
 
-    private static void check(SampleClient client) throws Exception {
-        try (StoredSamples samples = new StoredSamples(client)) {
+    private void check(SampleClient client) throws Exception {
+        try (StoredSamples samples = new StoredSamples(client, format)) {
             samples.check("a");
             samples.check("b");
         }
@@ -123,34 +168,36 @@ class StoredFormatTest {
         return contents;
     }
 
-    private Program startSingle(String... more) {
-        Stream<String> settings = Stream.concat(StoredSamples.SETTINGS.stream(), Stream.of("storage.shards=2"));
-        return broker.start(Stream.concat(settings.map(setting -> "--set=" + setting), Stream.of(more))
-                .toArray(String[]::new));
+    private Program startSingle(Path data, String... more) throws IOException {
+        Stream<String> settings = Stream.concat(settings(data, more), Stream.of("storage.shards=2"))
+                .map(setting -> "--set=" + setting);
+        return broker.start(
+                Stream.concat(settings, data.equals(broker.data()) ? Stream.of() : Stream.of("--data", data.toString()))
+                        .toArray(String[]::new));
     }
 
     /** A start waits out the old leases, so a longer one would slow the test, and a shorter one could lapse on a busy machine. */
-    private NodeProcesses cluster() {
+    private NodeProcesses cluster() throws IOException {
         return new NodeProcesses(
                 Nodes.usable(SUBNET),
                 broker,
-                Stream.concat(StoredSamples.SETTINGS.stream(), Stream.of("cluster.catchUpLog=1MiB", "cluster.lease=5s"))
+                settings(broker.folder(), "cluster.catchUpLog=1MiB", "cluster.lease=5s")
                         .toArray(String[]::new));
     }
 
     private void writeSingle() throws Exception {
         broker.useLauncher(Path.of(WRITER));
-        Program first = startSingle();
-        try (StoredSamples samples = new StoredSamples(SampleClient.of(broker))) {
+        Program first = startSingle(broker.data());
+        try (StoredSamples samples = new StoredSamples(SampleClient.of(broker), format)) {
             samples.store("a");
             reclaimASegment(SampleClient.of(broker), broker.data(), "next");
             first.terminate();
             first.result();
-            startSingle("--set=" + NO_CHECKPOINTS);
+            startSingle(broker.data(), NO_CHECKPOINTS);
             samples.store("b");
             broker.kill();
         }
-        SINGLE.pack(broker.data(), List.of(broker.data()));
+        archive("").pack(broker.data(), List.of(broker.data()));
         broker.useLauncher(BrokerProcess.LAUNCHER);
     }
 
@@ -159,8 +206,10 @@ class StoredFormatTest {
      * has the second half only after its checkpoints. Node 2 was killed before that half, and gets it from the others' Raft logs.
      */
     private void writeCluster(NodeProcesses nodes) throws Exception {
+        // The largest message follows the heap, and one must be larger than a segment.
+        broker.setVariable("JAVA_OPTS", Nodes.QUICK_START + " -Xmx1g");
         broker.useLauncher(Path.of(WRITER));
-        try (StoredSamples samples = new StoredSamples(SampleClient.of(nodes, 1))) {
+        try (StoredSamples samples = new StoredSamples(SampleClient.of(nodes, 1), format)) {
             nodes.startThree();
             samples.store("a");
             // A snapshot is taken only once cluster.catchUpLog of entries has followed.
@@ -176,7 +225,16 @@ class StoredFormatTest {
             samples.store("b");
             nodes.stop(0);
             nodes.kill(1);
-            CLUSTER.pack(broker.folder(), List.of(nodes.data(0), nodes.data(1), nodes.data(2)));
+            archive("-cluster")
+                    .pack(
+                            broker.folder(),
+                            Stream.of(
+                                            nodes.data(0),
+                                            nodes.data(1),
+                                            nodes.data(2),
+                                            broker.folder().resolve("objects"))
+                                    .filter(Files::exists)
+                                    .toList());
             for (int node = 0; node < 3; node++) {
                 nodes.wipe(node);
             }
@@ -192,6 +250,8 @@ class StoredFormatTest {
 
     /** What one shard holds so far is then in a kept file. */
     private static void reclaimASegment(SampleClient client, Path data, String next) throws Exception {
+        // The first makes the segment less than half live, and the second seals it.
+        client.rest("POST", "queues/large/messages", "x".repeat(1 << 20));
         client.rest("POST", "queues/large/messages", "x".repeat(17 << 20));
         client.rest("POST", "queues/large/messages", next);
         client.rest("DELETE", "queues/large", "");

@@ -57,8 +57,11 @@ final class StoredSamples implements AutoCloseable {
     private final SampleClient broker;
     private final List<Socket> sockets = new ArrayList<>();
 
-    StoredSamples(SampleClient broker) {
+    private final int format;
+
+    StoredSamples(SampleClient broker, int format) {
         this.broker = broker;
+        this.format = format;
     }
 
     void store(String half) throws Exception {
@@ -97,19 +100,29 @@ final class StoredSamples implements AutoCloseable {
             channel.queueBind("formats-" + half, "inner-" + half, "#");
             publish(channel, half, "rabbit");
         }
+        if (format > 1) {
+            // It moves queues, which a prepared branch would prevent.
+            new SecondFormatSamples(broker, half).store();
+        }
         storeByOpenWire(half);
         storeByKafka(half);
         storeBacklog(half);
         storeGateway(half);
         storeVirtualHost(half);
-        new MigratedSamples(broker, half).store();
+        if (format == 1) {
+            new MigratedSamples(broker, half).store();
+        }
         storeSessions(half);
     }
 
     /** It consumes and changes what it checks, so it can run only once for each half. */
     void check(String half) throws Exception {
         checkDefinitions(half);
-        new MigratedSamples(broker, half).check();
+        if (format == 1) {
+            new MigratedSamples(broker, half).check();
+        } else {
+            new SecondFormatSamples(broker, half).check();
+        }
         checkQueues(half);
         checkMqtt(half);
         checkKafka(half);
