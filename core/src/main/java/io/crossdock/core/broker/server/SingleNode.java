@@ -95,6 +95,8 @@ public final class SingleNode implements NodeLinks, DefinitionLog, Closeable {
         } catch (CompletionException failed) {
             if (failed.getCause() instanceof UncheckedIOException unread) {
                 throw unread.getCause();
+            } else if (failed.getCause() instanceof Error error) {
+                throw error;
             }
             throw failed.getCause() instanceof RuntimeException cause ? cause : failed;
         }
