@@ -146,7 +146,7 @@ for (const user of ["admin", "rita"]) {
     await press("Browse");
     await press("Redrive matching");
     await answer("Redrive");
-    assert.deepEqual((await bodies(source)).sort(), ["blue 2", "red 1", "red 2"]);
+    assert.deepEqual(await bodies(source), ["blue 2", "red 1", "red 2"]);
     await fill({ text: "" });
     await press("Browse");
     await press("Redrive all");

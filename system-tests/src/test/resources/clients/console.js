@@ -221,6 +221,9 @@ test("nodes and snippets are reached by keyboard, in either theme", async () => 
   await see("mqtt", region("Messages in, per second"));
   await press("Theme: system");
   assert.equal(await ground(), light);
+  // The later pictures follow the system's theme.
+  await press("Theme: light");
+  await press("Theme: dark");
 });
 
 test("one of 10,000 queues is found, and a name stays text", async () => {

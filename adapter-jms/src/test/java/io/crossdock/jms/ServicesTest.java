@@ -156,6 +156,36 @@ class ServicesTest extends JmsFixture {
     }
 
     @Test
+    void aRedriveGivesNothingToAnotherUserWhoHasTakenASubscriptionsName() throws Exception {
+        restart(Map.of("admin.password", "root", "security.passwordIterations", "4096"));
+        broker.call(core -> AdminSession.of(core)
+                .users()
+                .defineRole(new RoleSpec("news", List.of(), List.of("topic://news"), List.of(), UserSpec.Source.API)));
+        broker.call(core ->
+                AdminSession.of(core).users().define(UserSpec.of("bob", "news"), new Users.Password("p", false)));
+        try (var first = connect(
+                "jms.clientID=desk&jms.userName=admin&jms.password=root&jms.redeliveryPolicy.maximumRedeliveries=0")) {
+            Session admin = first.createSession(true, Session.SESSION_TRANSACTED);
+            try (MessageConsumer payroll = admin.createDurableSubscriber(topic("payroll"), "inbox")) {
+                send(admin, topic("payroll"), "secret");
+                admin.commit();
+                next(payroll);
+                admin.rollback();
+                eventually(() -> queues().contains("dead-letters"));
+                awaitDepth("dead-letters", 1);
+            }
+            admin.unsubscribe("inbox");
+        }
+        session("jms.clientID=desk&jms.userName=bob&jms.password=p", Session.AUTO_ACKNOWLEDGE)
+                .createDurableSubscriber(topic("news"), "inbox");
+
+        long moved = broker.call(core -> core.queues().redrive("dead-letters", 10));
+
+        assertThat(moved).isZero();
+        assertThat(storedTexts("dead-letters")).containsExactly("secret");
+    }
+
+    @Test
     void theStatisticsPlugInsQueriesAreAnswered() throws Exception {
         Session session = session();
         send(session, queue("a.x"), "1", "2");

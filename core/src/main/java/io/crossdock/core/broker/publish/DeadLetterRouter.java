@@ -85,6 +85,11 @@ public record DeadLetterRouter(
         return room.quota();
     }
 
+    @Override
+    public boolean hasQueue(String name) {
+        return catalog.exists(new Address.Queue(name));
+    }
+
     /** The target is created whatever {@code autoCreate} says, since the message has nowhere else to go. */
     @Override
     public Future<Void> move(
@@ -107,7 +112,7 @@ public record DeadLetterRouter(
             boolean create = !catalog.exists(address) && !Destinations.isReserved(target);
             Future<Void> created =
                     create ? destinations.create(from, byDefault ? maker : as, address, Settings.NONE) : Futures.done();
-            return created.compose(ready -> find(from, target, !named.equals(target)))
+            return created.compose(ready -> find(from, target, message, !named.equals(target)))
                     .compose(queue -> {
                         requireRoom(source, LongStream.of(queue.id()));
                         Work work = new Work();
@@ -118,8 +123,11 @@ public record DeadLetterRouter(
         });
     }
 
-    /** A resident queue takes its own dead letters back, but is no other queue's dead-letter queue. */
-    private Future<Destination.ToQueue> find(Loop from, String name, boolean mayBeResident) {
+    /**
+     * A resident queue takes its own dead letters back, but is no other queue's dead-letter queue. Its name may since have gone to
+     * another user, who must not get what it could not have subscribed to.
+     */
+    private Future<Destination.ToQueue> find(Loop from, String name, Message message, boolean mayBeResident) {
         if (!mayBeResident || catalog.queue(name) != null || !Destinations.isReserved(name)) {
             QueueDefinition queue = catalog.requireQueue(name);
             return Future.succeededFuture(new Destination.ToQueue(queue.id(), queue.shard()));
@@ -128,7 +136,9 @@ public record DeadLetterRouter(
         return shards.get(shard)
                 .ask(from, new ResidentCommand.Find(catalog.id(), name, false))
                 .map(found -> new Destination.ToQueue(
-                        found.orElseThrow(() -> Refusal.notFound("there is no queue " + Text.quote(name)))
+                        found.filter(queue -> permissions.mayReceive(queue.owner(), message.address())
+                                        && !permissions.withholds(queue.owner(), message.address()))
+                                .orElseThrow(() -> Refusal.notFound("there is no queue " + Text.quote(name)))
                                 .id(),
                         shard));
     }

@@ -63,6 +63,10 @@ final class DeadLetters {
     private int moving;
     private long movingBytes;
     private boolean failing;
+
+    /** A letter that creates its target goes alone, since later ones would find the queue and overtake it. */
+    private boolean creatingTarget;
+
     long sent;
 
     DeadLetters(QueueLeader queue) {
@@ -158,8 +162,13 @@ final class DeadLetters {
     }
 
     private void pump() {
-        while (!waiting.isEmpty() && moving < MAX_MOVING && movingBytes < MAX_MOVING_BYTES && queue.isOpen()) {
+        while (!waiting.isEmpty()
+                && !creatingTarget
+                && moving < MAX_MOVING
+                && movingBytes < MAX_MOVING_BYTES
+                && queue.isOpen()) {
             Letter letter = waiting.remove();
+            creatingTarget = !goesToExchange() && !queue.neighbours.hasQueue(targetQueue());
             moving++;
             movingBytes += letter.entry().record().sizeBytes();
             attempt(letter);
@@ -179,6 +188,7 @@ final class DeadLetters {
                 conclude(letter, result.result());
             }
             moving--;
+            creatingTarget &= moving > 0;
             movingBytes -= entry.record().sizeBytes();
             pump();
             queue.changed();

@@ -40,6 +40,8 @@ public record QueueHost(
 
     /** What a queue asks of its namespace. Called on the shard's loop, where the futures complete too. */
     public interface Neighbours {
+        boolean hasQueue(String name);
+
         /** Atomically removes a held message and sends a message to the named queue, as a user. */
         Future<Void> move(
                 Loop from,

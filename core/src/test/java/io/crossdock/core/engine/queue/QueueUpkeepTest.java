@@ -63,6 +63,22 @@ class QueueUpkeepTest {
     }
 
     @Test
+    void deadLettersKeepTheirOrderWhileTheirQueueIsCreated() {
+        String[] bodies = SimulatedNode.numbers(30);
+        for (long seed = 0; seed < 20; seed++) {
+            SimulatedNode fresh = new SimulatedNode(seed, new SimulatedNode.Setup());
+            fresh.publish(Q + seed, bodies);
+            Worker worker = fresh.consumer("q" + seed, bodies.length);
+            for (Delivery delivery : List.copyOf(worker.deliveries)) {
+                delivery.settle(Settlement.reject("no"));
+                fresh.runSome(1 + (int) seed % 3);
+            }
+            fresh.settle();
+            assertThat(fresh.bodiesIn("dead-letters")).as("seed %d", seed).containsExactly(bodies);
+        }
+    }
+
+    @Test
     void aDeadLetterWaitsWhileItsQueueIsFull() {
         node.define(QueueSpec.named("dead-letters").with(QueueSettings.MAX_MESSAGES, 1L));
         node.publish(Q, "a", "b");
