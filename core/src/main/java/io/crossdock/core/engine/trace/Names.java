@@ -2,6 +2,7 @@ package io.crossdock.core.engine.trace;
 
 import io.crossdock.api.Address;
 import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.ResidentIds;
 import io.crossdock.core.engine.routing.Route;
 import java.util.ArrayList;
 import java.util.HashMap;
@@ -20,8 +21,11 @@ public final class Names {
         this.catalog = catalog;
     }
 
-    /** The name of a queue or a log, or null if it was deleted. */
+    /** The name of a queue or a log, or null if it was deleted or is a temporary queue that only its shard knows. */
     public @Nullable String of(long id) {
+        if (ResidentIds.isGenerated(id)) {
+            return null;
+        }
         Index known = index;
         long version = catalog.broker().version();
         if (!known.byId().containsKey(id) && known.version() != version) {

@@ -1,6 +1,7 @@
 package io.crossdock.core.engine.trace;
 
 import io.crossdock.api.Address;
+import io.crossdock.api.GeneratedName;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.ReplyTokens;
 import io.crossdock.api.Topic;
@@ -73,7 +74,10 @@ public final class Span {
 
     /** Whoever knows a reply address may send to it, so it is not told. */
     static boolean isAnonymous(Address address) {
-        return ReplyTokens.in(address) != null || address.name().startsWith(ReplyTokens.QUEUE_PREFIX);
+        return ReplyTokens.in(address) != null
+                || address.name().startsWith(ReplyTokens.QUEUE_PREFIX)
+                || address.name().startsWith(QueueSpec.TEMPORARY_PREFIX)
+                || GeneratedName.matches(address.name());
     }
 
     private static String kindOf(Address address) {

@@ -13,6 +13,7 @@ import io.crossdock.api.admin.Flow;
 import io.crossdock.api.admin.Party;
 import io.crossdock.api.admin.TraceEvent;
 import io.crossdock.core.engine.catalog.Catalog;
+import io.crossdock.core.engine.catalog.ResidentIds;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.loop.TurnLoop;
 import io.crossdock.core.engine.routing.Hop;
@@ -202,6 +203,9 @@ public final class Watch {
         List<String> parts = new ArrayList<>(places.subList(0, Math.min(places.size(), MAX_NAMED_DESTINATIONS)));
         if (places.size() > parts.size()) {
             parts.add(places.size() - parts.size() + " more");
+        }
+        if (route.queueIds().anyMatch(ResidentIds::isGenerated)) {
+            parts.add("a temporary queue");
         }
         if (!route.residents().isEmpty()) {
             parts.add("any sessions and durable subscriptions that take it");
