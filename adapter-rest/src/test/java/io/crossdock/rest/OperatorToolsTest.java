@@ -142,6 +142,13 @@ class OperatorToolsTest extends RestFixture {
         assertThat(rest.getJsonArray("messages")).hasSize(3);
         assertThat(first.getInteger("examined") + rest.getInteger("examined")).isEqualTo(12_003);
         assertThat(rest.containsKey("next")).isFalse();
+
+        String selecting = "queues/deep/search?selector=" + encode("a = 'néedle'");
+        JsonObject passed = read(selecting).json();
+        assertThat(passed.getJsonArray("messages")).isEmpty();
+        assertThat(passed.getInteger("examined")).isBetween(1, 11_000);
+        assertThat(read(selecting + "&after=" + passed.getString("next")).items("messages"))
+                .hasSize(1);
     }
 
     @Test

@@ -117,6 +117,9 @@ public interface Queues {
     /** As {@link #browse}, after a message of an earlier page. Fails with {@link Reason#GONE} if that was another queue's. */
     Future<List<QueuedMessage>> browse(String name, MessageId after, int maxMessages, @Nullable String selector);
 
+    /** A selector as a test of browsed messages, for a caller that must know how many it has passed over. Null passes all. */
+    Predicate<QueuedMessage> selecting(@Nullable String selector);
+
     /** Removes all that no consumer holds, and returns how many. */
     Future<Long> purge(String name);
 

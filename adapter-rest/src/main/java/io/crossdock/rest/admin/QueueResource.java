@@ -102,19 +102,20 @@ public final class QueueResource {
     public static Future<?> browse(Call call) {
         String after = call.query().text("after");
         MessageId last = after == null ? null : Fields.within("after", () -> MessageId.parse(after));
-        return page(call, last, call.query().limit()).compose(page -> {
-            Map<String, Object> answer = new LinkedHashMap<>();
-            answer.put("messages", Json.map(page, QueueResource::write));
-            if (!page.isEmpty()) {
-                answer.put("next", page.get(page.size() - 1).fullId().toString());
-            }
-            return call.json(200, answer);
-        });
+        return page(call, last, call.query().limit(), call.query().text("selector"))
+                .compose(page -> {
+                    Map<String, Object> answer = new LinkedHashMap<>();
+                    answer.put("messages", Json.map(page, QueueResource::write));
+                    if (!page.isEmpty()) {
+                        answer.put("next", page.get(page.size() - 1).fullId().toString());
+                    }
+                    return call.json(200, answer);
+                });
     }
 
-    static Future<List<QueuedMessage>> page(Call call, @Nullable MessageId after, int limit) {
+    static Future<List<QueuedMessage>> page(
+            Call call, @Nullable MessageId after, int limit, @Nullable String selector) {
         Queues queues = call.session().queues();
-        String selector = call.query().text("selector");
         return after == null
                 ? queues.browse(call.path("name"), -1, limit, selector)
                 : queues.browse(call.path("name"), after, limit, selector);

@@ -17,6 +17,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -35,6 +36,8 @@ public final class QueueSearch {
     private final Call call;
     private final String text;
     private final Pattern wanted;
+    private final Predicate<QueuedMessage> selected;
+    private final boolean takesAll;
     private final int limit;
     private final List<QueuedMessage> found = new ArrayList<>();
     private @Nullable MessageId last;
@@ -48,6 +51,10 @@ public final class QueueSearch {
             throw Refusal.invalid("text: must have at most " + MAX_TEXT_CHARS + " characters");
         }
         wanted = Pattern.compile(text, Pattern.LITERAL | Pattern.CASE_INSENSITIVE | Pattern.UNICODE_CASE);
+        // The queue would apply a selector until it had a page of matches, however far that is.
+        String selector = call.query().text("selector");
+        selected = call.session().queues().selecting(selector);
+        takesAll = text.isEmpty() && (selector == null || selector.isBlank());
         limit = call.query().limit();
         String after = call.query().text("after");
         last = after == null ? null : Fields.within("after", () -> MessageId.parse(after));
@@ -71,11 +78,13 @@ public final class QueueSearch {
 
     /** Answers whether the queue may have more. */
     private Future<Boolean> readOn() {
-        int count = text.isEmpty() ? limit - found.size() : PAGE;
-        return QueueResource.page(call, last, count)
+        int count = takesAll ? limit - found.size() : PAGE;
+        return QueueResource.page(call, last, count, null)
                 .compose(page -> page.isEmpty()
                         ? Future.succeededFuture(false)
-                        : call.offLoop(() -> page.stream().map(this::matches).toList())
+                        : call.offLoop(() -> page.stream()
+                                        .map(each -> selected.test(each) && matches(each))
+                                        .toList())
                                 .compose(matches -> {
                                     for (int i = 0; i < page.size() && found.size() < limit; i++) {
                                         examined++;

@@ -89,16 +89,14 @@ export class QueueBrowser extends HTMLElement {
   async #find(after, wanted, onlyIds) {
     if (this.#search) this.#search.stopped = true;
     const search = (this.#search = new QueueSearch(this.path, this.#filter, after));
-    // A selector is applied where the queue is, which does not tell how many messages it passed over.
-    const measured = !this.#filter.selector;
     const showProgress = () =>
       this.#search === search &&
       update(
         this.#progress,
         row(
-          h("progress", { max: Math.max(1, this.total), value: measured && search.examined }),
+          h("progress", { max: Math.max(1, this.total), value: search.examined }),
           faint(
-            measured && `Looked at ${count(search.examined)} of about ${count(this.total)}. `,
+            `Looked at ${count(search.examined)} of about ${count(this.total)}. `,
             `Found ${count(search.found.length)}.`,
           ),
           button("Stop", () => (search.stopped = true)),
@@ -121,7 +119,7 @@ export class QueueBrowser extends HTMLElement {
       this.#next = search.found.length > PAGE ? search.found[PAGE - 1].id : search.next;
       if (search.stopped && search.next) {
         update(this.#progress, notice("warn", "The search was stopped before the end. Next goes on from there."));
-      } else if (this.#filter.text && !this.#filter.selector && !search.next) {
+      } else if ((this.#filter.text || this.#filter.selector) && !search.next) {
         update(this.#progress, faint(`Looked at ${some(search.examined, "message")}, to the end of the queue.`));
       }
       this.#draw();

@@ -38,6 +38,7 @@ import io.crossdock.core.engine.catalog.ResidentIds;
 import io.crossdock.core.engine.catalog.Share;
 import io.crossdock.core.engine.loop.Calls;
 import io.crossdock.core.engine.routing.Route;
+import io.crossdock.core.engine.selector.Selector;
 import io.crossdock.core.engine.shard.Command;
 import io.crossdock.core.engine.shard.QueueCommand;
 import io.crossdock.core.engine.shard.ResidentCommand;
@@ -472,6 +473,13 @@ public record SessionQueues(
                             after.positionIn(queueId);
                             return page;
                         }));
+    }
+
+    @Override
+    public Predicate<QueuedMessage> selecting(@Nullable String text) {
+        session.limits().selector(text);
+        Selector selector = Selector.parseStored(text);
+        return each -> selector == null || selector.matches(each.message(), each.failures());
     }
 
     private Future<List<QueuedMessage>> page(

@@ -88,6 +88,12 @@ final class TopicListing {
                             name, isBranch, isBranch ? 0 : page.sizes().get(i)));
                     from = RetainedNames.after(name, isBranch);
                     skips = part.isEmpty();
+                } else if (isBranch
+                        && !session.rights()
+                                .mayReceiveBelow(List.of(topic.substring(0, topic.indexOf('/', prefix.length()))
+                                        .split("/", -1)))) {
+                    from = RetainedNames.after(RetainedNames.branchOf(prefix, topic), true);
+                    skips = true;
                 } else if (isBranch && skipped) {
                     from = RetainedNames.after(topic, false);
                     skips = false;

@@ -73,7 +73,7 @@ public record SessionGroups(
             QueueDefinition queue = catalog.queue(LogGroups.queueName(name, group));
             return queue == null
                     ? Future.succeededFuture(Map.of())
-                    : new GroupWindow(shards, session.loop(), queue).count();
+                    : new GroupWindow(shards, session.loop(), queue).count(session);
         });
     }
 

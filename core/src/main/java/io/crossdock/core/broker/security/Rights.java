@@ -85,6 +85,17 @@ public final class Rights {
                 || grants.byName().stream().anyMatch(names -> names.grantsAny(action, kind));
     }
 
+    /** False only if it may surely receive on no topic below these levels. */
+    public boolean mayReceiveBelow(List<String> branch) {
+        List<TopicFilter.Level> below = Stream.concat(
+                        branch.stream().map(TopicFilter.Level::literal), Stream.of(TopicFilter.Level.ONE_OR_MORE))
+                .toList();
+        return grants.admin()
+                || grants.byName().stream().anyMatch(names -> names.grantsAny(Action.RECEIVE, Grant.Kind.TOPIC))
+                || grants.to(Action.RECEIVE).stream()
+                        .anyMatch(grant -> grant.kind() == Grant.Kind.TOPIC && grant.overlaps(below, holder));
+    }
+
     private boolean hasPattern(Action action, Grant.Kind kind, String name) {
         List<Grant> patterns = grants.to(action);
         for (int i = 0; i < patterns.size(); i++) {
