@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.LongPredicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -105,6 +106,13 @@ final class ConsumerState {
             forget(holder);
             holder.outlet.ended(why);
         }
+    }
+
+    void forgetDetached(LongPredicate queueIds) {
+        consumers.values().stream()
+                .filter(holder -> !holder.attached && queueIds.test(holder.attach.queueId()))
+                .toList()
+                .forEach(this::forget);
     }
 
     void endAll(Refusal why) {

@@ -24,6 +24,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
+import java.util.function.LongPredicate;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -115,6 +116,10 @@ public final class Forwarder {
     Future<Void> attach(ConsumerCommand.Attach attach, Outlet outlet) {
         consumers.attaching(attach, outlet);
         return ask(attach);
+    }
+
+    void forgetConsumers(LongPredicate queueIds) {
+        consumers.forgetDetached(queueIds);
     }
 
     void rejoin(Standing standing, Outlet outlet) {

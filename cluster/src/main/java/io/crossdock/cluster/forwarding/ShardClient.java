@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.function.LongPredicate;
 import java.util.function.LongSupplier;
 import java.util.stream.IntStream;
 
@@ -127,6 +128,11 @@ public final class ShardClient implements ShardHandle {
     @Override
     public void rejoin(Loop from, Standing standing, Outlet outlet) {
         of(from).rejoin(standing, outlet);
+    }
+
+    @Override
+    public void forgetConsumers(Loop from, LongPredicate queueIds) {
+        of(from).forgetConsumers(queueIds);
     }
 
     @Override

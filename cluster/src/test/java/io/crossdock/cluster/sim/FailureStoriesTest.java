@@ -3,15 +3,20 @@ package io.crossdock.cluster.sim;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.crossdock.api.ConsumerOptions;
+import io.crossdock.api.Delivery;
 import io.crossdock.api.Lock;
 import io.crossdock.api.LogQuery;
 import io.crossdock.api.LogSettings;
 import io.crossdock.api.LogSpec;
 import io.crossdock.api.LogStart;
+import io.crossdock.api.Message;
 import io.crossdock.api.Outcome;
 import io.crossdock.api.QueueSpec;
 import io.crossdock.api.Reason;
+import io.crossdock.api.Receiver;
 import io.crossdock.api.Refusal;
+import io.crossdock.api.Settlement;
 import io.crossdock.api.Transaction;
 import io.crossdock.api.admin.AdminSession;
 import io.crossdock.api.admin.LogGroups;
@@ -342,5 +347,41 @@ class FailureStoriesTest {
                 after(AT_ONCE_MILLIS, cluster.askController(new Request.Settled(before.size(), Set.of(1))));
         assertThat(answer.succeeded()).isTrue();
         assertThat(cluster.metadata().placements()).isEqualTo(before);
+    }
+
+    @Test
+    void aQueueThatMovesAwayAndBackIsNotHeldByATransactionThatEndedMeanwhile() {
+        start(3, 3);
+        String queue = nameOn(0, "moved");
+        SimulatedClient client = clientOf(1);
+        Inspector inspector = new Inspector(simulation.world, client);
+        after(AT_ONCE_MILLIS, send(client, queue));
+        Transaction open = inspector.await("it begins", session -> Future.succeededFuture(session.begin()));
+        Receiver enlisting = new Receiver() {
+            @Override
+            public void deliver(Delivery delivery, Message message) {
+                open.settle(delivery, Settlement.ACCEPT);
+            }
+
+            @Override
+            public void ended(Refusal why) {}
+        };
+        var consumer = inspector.await(
+                "it consumes",
+                session -> session.queues()
+                        .consume(queue, ConsumerOptions.DEFAULT, enlisting)
+                        .onSuccess(attached -> attached.grant(1)));
+        simulation.world.advance(AT_ONCE_MILLIS);
+        inspector.await("it closes", session -> consumer.close(Settlement.FAIL));
+
+        inspector.await("it moves", session -> AdminSession.of(session).shards().moveQueue(queue, 1));
+        inspector.awaitMoves();
+        inspector.await("it rolls back", session -> open.rollback(Settlement.FAIL));
+        inspector.await(
+                "it returns", session -> AdminSession.of(session).shards().moveQueue(queue, 0));
+        inspector.awaitMoves();
+        lead(0, cluster.shards.get(0).leader() % 3 + 1);
+
+        inspector.awaitDelivery(queue, List.of(1));
     }
 }

@@ -300,15 +300,18 @@ final class Gate {
                 .filter(attach -> locations.isTakenBy(of, attach.queueId()))
                 .toList();
         return Calls.forEach(
-                moving,
-                attach -> Futures.unless(
-                        Reason.GONE,
-                        shards.get(of.from())
-                                .ask(
-                                        loop,
-                                        new MoveCommand.Depart(attach.queueId(), attach.consumerId(), attach.options()))
-                                .map(departed::add),
-                        () -> Future.succeededFuture(false)));
+                        moving,
+                        attach -> Futures.unless(
+                                Reason.GONE,
+                                shards.get(of.from())
+                                        .ask(
+                                                loop,
+                                                new MoveCommand.Depart(
+                                                        attach.queueId(), attach.consumerId(), attach.options()))
+                                        .map(departed::add),
+                                () -> Future.succeededFuture(false)))
+                .andThen(left ->
+                        shards.get(of.from()).forgetConsumers(loop, queueId -> locations.isTakenBy(of, queueId)));
     }
 
     /** Those that were cancelled come first, since an exclusive consumer would keep them out. */

@@ -10,6 +10,7 @@ import io.crossdock.core.engine.write.Op;
 import io.vertx.core.Future;
 import io.vertx.core.Promise;
 import java.util.List;
+import java.util.function.LongPredicate;
 
 /**
  * Sends commands to a shard's leader, from any loop. Commands from one loop run in order, and answers come back on that
@@ -29,6 +30,12 @@ public interface ShardHandle {
 
     /** Attaches a consumer that has departed from a queue which was moving. If that fails, its outlet is ended. */
     void rejoin(Loop from, Standing standing, Outlet outlet);
+
+    /**
+     * Forgets what closed consumers of these queues have left to transactions, which would be told to each new leader. Once a queue
+     * has moved, those are settled on another shard.
+     */
+    default void forgetConsumers(Loop from, LongPredicate queueIds) {}
 
     /**
      * Whether the shard has been without a leader for so long that its commands fail. See {@link Command#outlastsOutage}.
