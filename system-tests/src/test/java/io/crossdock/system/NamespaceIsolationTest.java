@@ -114,7 +114,8 @@ class NamespaceIsolationTest {
                 state.append(other.rest("GET", "/v1/" + path, ""));
             }
         }
-        return state.toString().replaceAll("\"oldestAgeMillis\":\\d+", "");
+        // These follow the clock.
+        return state.toString().replaceAll("\"(oldestAgeMillis|arrivalRate|deliveryRate)\":[\\d.E-]+", "");
     }
 
     @AfterAll
@@ -183,7 +184,12 @@ class NamespaceIsolationTest {
         ann.rest("GET", "/v1/flows", "");
         for (String[] route : routes("orders")) {
             boolean endless = route[1].matches("/v1/(topics/.*|trace|.*/events)");
-            if (route[0].equals("GET") && !endless) {
+            if (route[1].equals("/v1/settings")) {
+                // A webhook has a setting named secret. The declarations tell nothing, since everyone gets the same.
+                assertThat(ann.rest("GET", route[1], ""))
+                        .isEqualTo(others.get(0).rest("GET", route[1], ""))
+                        .doesNotContain("narrow");
+            } else if (route[0].equals("GET") && !endless) {
                 assertThat(call(ann, "GET", route[1], "").body()).as(route[1]).doesNotContain("secret", "narrow");
             }
         }
