@@ -74,8 +74,9 @@ final class KafkaLoad {
     }
 
     private void transact() throws Exception {
+        // The first limit bounds a commit, and the second the flush before a rollback.
         var producer = new KafkaProducer<>(
-                config("transactional.id=faults", "max.block.ms=20000"),
+                config("transactional.id=faults", "max.block.ms=20000", "delivery.timeout.ms=20000"),
                 new StringSerializer(),
                 new StringSerializer());
         try {
